@@ -1,0 +1,30 @@
+# shellcheck shell=bash
+# The environment of every script. Source it from any directory to get the `leitai` command.
+
+LEITAI_ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+export LEITAI_ROOT
+
+if [ "${LEITAI_PATH_SET:-}" != "$LEITAI_ROOT" ]; then
+  # An active environment that has torch stays in charge, since its CUDA build and k2 must match.
+  # What it lacks is in an overlay folder. Without such an environment, .venv is used.
+  leitai_overlay=$(python3 "$LEITAI_ROOT/utils/setup_env.py" --print-overlay 2>/dev/null) || true
+  if [ -n "$leitai_overlay" ]; then
+    PATH=$leitai_overlay/bin:$PATH
+    PYTHONPATH=$leitai_overlay${PYTHONPATH:+:$PYTHONPATH}
+  else
+    PATH=$LEITAI_ROOT/.venv/bin:$PATH
+  fi
+  export PATH=$LEITAI_ROOT/bin:$LEITAI_ROOT/utils:$PATH
+  export PYTHONPATH=$LEITAI_ROOT${PYTHONPATH:+:$PYTHONPATH}
+  export PYTHONUTF8=1 PYTHONUNBUFFERED=1 LEITAI_PATH_SET=$LEITAI_ROOT
+fi
+
+die() {
+  echo "error: $*" >&2
+  exit 1
+}
+
+cpu_count() {
+  # nproc would obey OMP_NUM_THREADS, which limits one job and not the number of jobs.
+  env -u OMP_NUM_THREADS nproc 2>/dev/null || getconf _NPROCESSORS_ONLN
+}

@@ -1,0 +1,135 @@
+# shellcheck shell=bash disable=SC2034  # the variables are the recipe's to use
+# What every recipe shares: its options, set-up, its folders, and the `step` function.
+# A recipe declares its own options, sources this file, calls `open_experiment`, and lists its steps.
+
+recipe_script=${BASH_SOURCE[1]}
+recipe_dir=$(cd "$(dirname "$recipe_script")" && pwd)
+recipe=$(basename "$recipe_dir")
+typed_arguments=("$@")
+. "$(dirname "${BASH_SOURCE[0]}")/../path.sh"
+
+corpus=""             # the release as it unpacks, a Kaldi data directory or a table; by default from conf/db.sh
+demo=false            # run on a synthetic corpus; also the default when no corpus is named
+stage=""              # rerun from this stage; by default, only what is missing or stale runs
+stop_stage=7          # the last stage to run
+train_config=""       # the system's YAML file; by default one that suits the data and the hardware
+set=()                # KEY=VALUE: change one value of the YAML; may be repeated
+init_from=""          # start training from the weights in this model folder
+tag=""                # the experiment's name: its outputs go to exp/<tag>
+work_dir=""           # where data/ and exp/ go; by default the recipe's folder
+nj=""                 # parallel jobs; by default the number of cores, 8 at most
+ngpu=""               # 0 or 1; by default a GPU is used if there is one
+encoding=utf-8        # of the corpus's text files
+pcm_format=s16le,16000,1  # ENCODING,RATE,CHANNELS of .pcm and .raw files
+allow_commands=false  # run the commands in a wav.scp
+. "$LEITAI_ROOT/utils/parse_options.sh"
+
+[ $# = 0 ] || die "unexpected argument '$1'. Options start with --, and a path that holds spaces goes in quotes."
+[ "${stage:-0}" -le 7 ] || die "--stage $stage: the stages are 0 to 7"
+[ "${stage:-0}" -le "$stop_stage" ] || die "--stage $stage comes after --stop-stage $stop_stage"
+[ "$nj" != 0 ] || die "--nj must be at least 1"
+[[ $tag != */* && $tag != .* ]] || die "--tag $tag: a tag names one folder, so it holds no / and starts with no dot"
+
+absolute() {
+  python3 -c 'import os, sys; print(os.path.realpath(sys.argv[1]))' "$1"
+}
+
+. "$LEITAI_ROOT/conf/db.sh"
+. "$LEITAI_ROOT/conf/cmd.sh"
+db_variable=${recipe^^}
+work_dir=$(absolute "${work_dir:-$recipe_dir}")
+if $demo && [ -n "$corpus" ]; then
+  die "--demo makes its own corpus, so it does not go with --corpus"
+elif [ -n "$corpus" ]; then
+  corpus=$(absolute "$corpus")
+elif [ -n "${!db_variable:-}" ] && ! $demo; then
+  corpus=$(cd "$LEITAI_ROOT" && absolute "${!db_variable}")
+else
+  demo=true
+  work_dir=$work_dir/demo
+  corpus=$work_dir/corpus
+fi
+$demo || [ -e "$corpus" ] || die "the corpus $corpus does not exist. Correct --corpus, or $db_variable in conf/db.sh."
+[[ $work_dir/data/ != "$corpus"/* ]] ||
+  die "outputs would go into the corpus $corpus. Choose a --work-dir outside it, or name its table as --corpus."
+
+if $demo; then
+  corpus_name=demo
+elif [ -d "$corpus" ]; then
+  corpus_name=$(basename "$corpus")
+elif [[ $corpus == */index.tsv ]]; then
+  corpus_name=$(basename "$(dirname "$corpus")")
+else
+  corpus_name=$(basename "${corpus%.*}")
+fi
+
+bash "$LEITAI_ROOT/utils/setup.sh"
+[ -n "$nj" ] || nj=$(($(cpu_count) < 8 ? $(cpu_count) : 8))
+jobs=(--cmd "$cpu_cmd" --nj "$nj")
+training=(--cmd "$train_cmd" ${ngpu:+--ngpu "$ngpu"})
+reading=(--encoding "$encoding" --pcm-format "$pcm_format" --allow-commands "$allow_commands" --demo "$demo")
+problem_lists=()
+config="" features=""
+tag_suffix=""
+
+# Sets $data and $exp, and locks the experiment for this run. Beforehand, a recipe may extend $corpus_name and
+# $tag_suffix, so that runs which differ in its own options get different folders by default.
+open_experiment() {
+  local name=${corpus_name//\//_} system
+  system=$(basename "${train_config%.y*ml}")
+  data=$work_dir/data/$name
+  exp=$work_dir/exp/${tag:-$name${system:+_$system}$tag_suffix}
+  mkdir -p "$exp" || die "cannot write to $work_dir. Choose another --work-dir."
+  # The lock lasts as long as any process holds this descriptor, so a killed run leaves none behind.
+  exec 9>"$exp/.lock"
+  python3 -c 'import fcntl; fcntl.flock(9, fcntl.LOCK_EX | fcntl.LOCK_NB)' 2>/dev/null ||
+    die "another run is using $exp. Wait for it, or choose another --tag."
+  echo "Recipe $recipe: $corpus -> $exp"
+  trap report_problems EXIT
+}
+
+# reaches STAGE: whether this run goes as far as that stage.
+reaches() {
+  [ "$1" -le "$stop_stage" ]
+}
+
+# configure MANIFESTS: sets $config, the resolved configuration, and $features, the feature folder that it needs.
+configure() {
+  reaches 2 || return 0
+  config=$exp/config.yaml
+  features=$(python3 -m leitai.bin.configure --train-config "$train_config" --init-from "$init_from" \
+    ${ngpu:+--ngpu "$ngpu"} "${set[@]/#/--set=}" "$recipe_dir/conf" "$1" "$exp")
+}
+
+# step STAGE NAME [--in-place] COMMAND... OUTPUT: runs the command unless its output is up to date.
+# A script is named from the repository's root. utils/run_step.py explains what counts as input.
+step() {
+  local number=$1 name=$2 mode=if-stale
+  shift 2
+  reaches "$number" || return 0
+  if [ -n "$stage" ]; then
+    [ "$number" -lt "$stage" ] && mode=check || mode=force
+  fi
+  python3 -m utils.run_step --title "Stage $number ${name% }" --mode "$mode" --cure "$(command_from "$number")" "$@"
+  [ ! -s "${!#}/problems.txt" ] || problem_lists+=("${!#}/problems.txt")
+}
+
+# The command that was typed, starting at another stage.
+command_from() {
+  local word previous=
+  printf 'bash %q' "$recipe_script"
+  for word in "${typed_arguments[@]}"; do
+    [[ $word == --stage || $word == --stage=* || $previous == --stage ]] || printf ' %q' "$word"
+    previous=$word
+  done
+  printf ' --stage %s' "$1"
+}
+
+report_problems() {
+  local status=$? list
+  for list in "${problem_lists[@]}"; do
+    echo "error: $(($(wc -l <"$list"))) item(s) could not be used; $list says why. The rest went on." >&2
+    [ "$status" != 0 ] || status=3
+  done
+  exit "$status"
+}
