@@ -1,0 +1,56 @@
+"""From a stored item to a network's input, (frames, bins)."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.random import Generator
+
+from leitai.augment.config import AugmentConfig
+from leitai.augment.spectrogram import SpectrogramAugmenter
+from leitai.augment.waveform import WaveformAugmenter
+from leitai.data.extractors import extractor
+from leitai.data.feature_store import FeatureStore
+from leitai.runtime.frontend import Frontend, Normalization, normalized
+
+
+class FeaturePipeline:
+    def __init__(self, store: FeatureStore, frontend: Frontend, config: AugmentConfig, mode: Normalization) -> None:
+        self.store, self.frontend, self.config, self.mode = store, frontend, config, mode
+        self.on_waveform = WaveformAugmenter(config, frontend.sample_rate)
+        self.on_spectrogram = SpectrogramAugmenter(config, frontend)
+        self.most_frames = round(config.longest_seconds * frontend.frames_per_second)
+
+    def is_whole(self, utt: str) -> bool:
+        return self.store.items[utt].frames <= self.most_frames
+
+    def seconds(self, utt: str, training: bool) -> float:
+        if training and self.config.crop_seconds:
+            return self.config.crop_seconds
+        return min(self.store.items[utt].frames, self.most_frames) / self.frontend.frames_per_second
+
+    def plain(self, utt: str) -> np.ndarray:
+        return normalized(self.store.features(utt)[: self.most_frames], self.mode)
+
+    def augmented(self, utt: str, rng: Generator) -> np.ndarray:
+        if self.config.needs_waveforms:
+            samples = _random_window(self.store.waveform(utt), self.most_frames * self.frontend.frame_shift, rng)
+            features = extractor(self.frontend)(self.frontend.long_enough(self.on_waveform(samples, rng)))
+        else:
+            features = _random_window(self.store.features(utt), self.most_frames, rng)
+        # Normalising before the crop gives it the mean that decoding will see.
+        return self.on_spectrogram(normalized(features, self.mode), rng)
+
+
+def mixup(items: list[np.ndarray], alpha: float, rngs: Sequence[Generator]) -> tuple[list[np.ndarray], list[float]]:
+    """Blend each item with the one before it (Zhang et al., 2018). Returns the blends and each item's own share."""
+    shares = [rng.beta(alpha, alpha) for rng in rngs]
+    blends = [
+        share * item + (1 - share) * np.resize(items[index - 1], item.shape)
+        for index, (item, share) in enumerate(zip(items, shares, strict=True))
+    ]
+    return blends, shares
+
+
+def _random_window(rows: np.ndarray, size: int, rng: Generator) -> np.ndarray:
+    first = rng.integers(max(len(rows) - size, 0) + 1)
+    return rows[first : first + size]

@@ -1,0 +1,66 @@
+"""The `leitai` command. Each subcommand imports what it needs when it runs, so that all of them start fast."""
+
+import argparse
+import os
+import sys
+from pathlib import Path
+from typing import NoReturn
+
+from leitai import __version__
+from leitai.arguments import Parser
+from leitai.errors import UserError, run_main
+
+
+def run_recipe(arguments: list[str]) -> NoReturn:
+    script = Path(__file__).resolve().parent.parent / "run.sh"
+    if not script.is_file():
+        raise UserError("`leitai run` needs the recipes of a checkout. Clone the repository and use its run.sh.")
+    os.execvp("bash", ["bash", str(script), *arguments])
+
+
+def apply(options: argparse.Namespace) -> int:
+    from leitai.commands.apply import apply_model
+
+    return apply_model(options.model, options.audio, options.out, options.json, options.pcm_format)
+
+
+def score(options: argparse.Namespace) -> int:
+    from leitai.commands.score import score_accuracy
+
+    return score_accuracy(options.ref, options.hyp, options.scores, options.encoding, options.json)
+
+
+def make_parser() -> Parser:
+    parser = Parser("Recipes that take a speech challenge's corpus to its official score.", prog="leitai")
+    parser.add_argument("--version", action="version", version=f"leitai {__version__}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    commands.add_parser("run", help="run a recipe; takes the options of run.sh")
+
+    applying = commands.add_parser("apply", help="run a trained model on files or folders")
+    applying.add_argument("model", type=Path, metavar="MODEL", help="a model folder, such as exp/<tag>/model")
+    applying.add_argument("audio", type=Path, nargs="+", metavar="AUDIO")
+    applying.add_argument("--out", type=Path, metavar="DIR", help="also write the answers into this folder")
+    applying.add_argument("--json", action="store_true", help="print one JSON object a line, for each file")
+    applying.add_argument("--pcm-format", help="ENCODING,RATE,CHANNELS of .pcm and .raw files [s16le,16000,1]")
+    applying.set_defaults(command=apply)
+
+    scoring = commands.add_parser("score", help="score hypotheses against references")
+    scoring.add_argument("metric", choices=["accuracy"])
+    scoring.add_argument("ref", type=Path, metavar="REF", help="lines of an id and a label, or a table")
+    scoring.add_argument("hyp", type=Path, metavar="HYP", help="the same, such as a submission's result.txt")
+    scoring.add_argument("--scores", type=Path, help="a scores.tsv of log-posteriors, for Cavg and EER")
+    scoring.add_argument("--encoding", default="utf-8")
+    scoring.add_argument("--json", action="store_true", help="print one JSON object")
+    scoring.set_defaults(command=score)
+    return parser
+
+
+def dispatch() -> int:
+    if sys.argv[1:2] == ["run"]:
+        run_recipe(sys.argv[2:])
+    options = make_parser().parse_args(sys.argv[1:])
+    return int(options.command(options))
+
+
+def main() -> NoReturn:
+    run_main(dispatch)

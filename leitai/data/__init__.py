@@ -1,0 +1,1 @@
+"""From a corpus to validated lhotse manifests, and from those to stored features."""

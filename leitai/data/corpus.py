@@ -1,0 +1,40 @@
+"""What every corpus reader returns."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from leitai.audio import DEFAULT_PCM_FORMAT, AudioSource
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    label: str = "label"
+    encoding: str = "utf-8"
+    pcm_format: str = DEFAULT_PCM_FORMAT
+    allow_commands: bool = False
+
+
+@dataclass
+class Utterance:
+    """An empty string is a field that the corpus does not give."""
+
+    id: str
+    audio: AudioSource
+    origin: str  # the file and line that messages name
+    start: float = 0.0
+    end: float | None = None
+    channel: int | None = None
+    speaker: str = ""
+    split: str = ""
+    label: str = ""
+    text: str = ""
+    columns: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass
+class Corpus:
+    path: Path
+    layout: str
+    utterances: list[Utterance]
+    expected_counts: dict[str, int] = field(default_factory=dict)  # utterances by split, for an official release
+    notes: list[str] = field(default_factory=list)

@@ -1,0 +1,37 @@
+"""Stage 2: compute and store one job's features."""
+
+import zlib
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+from lhotse.cut.data import DataCut
+
+from leitai.data.extractors import default_backend, extractor
+from leitai.data.feature_store import FEATURE_TYPE, SAMPLE_TYPE, StoredItem
+from leitai.data.manifests import cuts_with_audio
+from leitai.data.summary import DATA_FORMAT_VERSION
+from leitai.errors import UserError
+from leitai.files import write_json, write_jsonl
+from leitai.runtime.frontend import FULL_SCALE, Frontend
+
+
+def store_features(cuts: list[DataCut], frontend: Frontend, keep_waveforms: bool, folder: Path, job: int) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    compute, items = extractor(frontend), []
+    with (folder / f"archive.{job}.bin").open("wb") as archive:
+        for cut, audio in cuts_with_audio(cuts):
+            try:
+                waveform = frontend.waveform(audio, cut.sampling_rate)
+            except UserError as error:
+                raise UserError(f"{cut.recording.sources[0].source}: {error}") from None
+            features = compute(waveform).astype(FEATURE_TYPE)
+            samples = np.clip(np.rint(waveform * FULL_SCALE), -FULL_SCALE, FULL_SCALE - 1).astype(SAMPLE_TYPE)
+            frames, bins = features.shape
+            name, checksum = Path(archive.name).name, zlib.crc32(samples.tobytes())
+            items.append(StoredItem(cut.id, name, archive.tell(), frames, bins, len(samples), checksum))
+            archive.write(features.tobytes() + (samples.tobytes() if keep_waveforms else b""))
+    write_jsonl(folder / f"index.{job}.jsonl", map(asdict, items))
+    about = {"frontend": asdict(frontend), "waveforms": keep_waveforms, "extractor": default_backend()}
+    if job == 1:
+        write_json(folder / "features.json", about, DATA_FORMAT_VERSION)

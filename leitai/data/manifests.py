@@ -1,0 +1,133 @@
+"""A manifest folder: `cuts_<split>.jsonl.gz`, the lists of labels and units, and a summary."""
+
+import gzip
+import hashlib
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import lhotse
+import numpy as np
+from lhotse import CutSet, MonoCut, MultiCut, Recording, SupervisionSegment
+from lhotse.cut.data import DataCut
+
+from leitai.audio import DEFAULT_PCM_FORMAT, AudioError, AudioInfo, AudioSource, read_audio
+from leitai.data.corpus import Utterance
+from leitai.data.summary import DATA_FORMAT_VERSION, SUMMARY_FILE, Reference, read_summary, write_references
+from leitai.files import read_lines, write_json, write_lines
+
+LABEL_KEY = "class_label"
+
+
+def make_cut(utterance: Utterance, recording_id: str, info: AudioInfo) -> DataCut:
+    audio, rate = utterance.audio, info.sample_rate
+    channels = list(range(info.channels))
+    source = lhotse.AudioSource("command" if audio.is_command else "file", channels, audio.location)
+    first = round(utterance.start * rate)
+    last = info.samples if utterance.end is None else min(round(utterance.end * rate), info.samples)
+    duration = (last - first) / rate
+    channel = (channels if info.channels > 1 else 0) if utterance.channel is None else utterance.channel
+    supervision = SupervisionSegment(
+        utterance.id,
+        recording_id,
+        start=0.0,
+        duration=duration,
+        channel=channel,
+        text=utterance.text or None,
+        speaker=utterance.speaker,
+        gender=utterance.columns.get("gender"),
+        custom={**utterance.columns, LABEL_KEY: utterance.label},
+    )
+    return (MultiCut if isinstance(channel, list) else MonoCut)(
+        utterance.id,
+        start=first / rate,
+        duration=duration,
+        channel=channel,
+        supervisions=[supervision],
+        recording=Recording(recording_id, [source], rate, info.samples, info.seconds),
+        custom={"pcm_format": audio.pcm_format} if audio.headerless else None,
+    )
+
+
+def label_of(cut: DataCut) -> str:
+    return str(cut.supervisions[0].custom[LABEL_KEY])
+
+
+def phones_of(cut: DataCut) -> list[str]:
+    return str(cut.supervisions[0].custom.get("phones", "")).split()
+
+
+def source_of(cut: DataCut) -> AudioSource:
+    source = cut.recording.sources[0]
+    return AudioSource(
+        source.source, source.type == "command", (cut.custom or {}).get("pcm_format", DEFAULT_PCM_FORMAT)
+    )
+
+
+def write_cuts(path: Path, cuts: Iterable[DataCut]) -> None:
+    """lhotse's format, without gzip's time stamp: the same cuts give the same bytes, so later steps stay fresh."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with gzip.GzipFile(path, "wb", compresslevel=3, mtime=0) as file:
+        for cut in cuts:
+            file.write(json.dumps(cut.to_dict(), ensure_ascii=False).encode() + b"\n")
+
+
+def write_manifests(folder: Path, cuts: list[DataCut], references: list[Reference], about: dict[str, Any]) -> None:
+    """The references say which split each cut is in."""
+    split_of = {reference.utt: reference.split for reference in references}
+    sets: dict[str, list[DataCut]] = defaultdict(list)
+    for cut in sorted(cuts, key=lambda cut: cut.id):
+        sets[split_of[cut.id]].append(cut)
+    for split, members in sets.items():
+        write_cuts(folder / f"cuts_{split}.jsonl.gz", members)
+    write_references(folder, references)
+    write_lines(folder / "labels.txt", sorted({label_of(cut) for cut in sets["train"]}))
+    write_lines(folder / "units.txt", sorted({phone for cut in sets["train"] for phone in phones_of(cut)}))
+    counts = {
+        split: {
+            "utterances": len(members),
+            "speakers": len({cut.supervisions[0].speaker for cut in members}),
+            "hours": sum(cut.duration for cut in members) / 3600,
+            "digest": hashlib.sha256(repr([(cut.id, label_of(cut)) for cut in members]).encode()).hexdigest()[:16],
+        }
+        for split, members in sets.items()
+    }
+    write_json(folder / SUMMARY_FILE, {**about, "sets": counts}, DATA_FORMAT_VERSION)
+
+
+def read_cuts(folder: Path, splits: Iterable[str] | None = None) -> list[DataCut]:
+    """The cuts of those of the splits that exist; by default, of all."""
+    present = read_summary(folder)["sets"]
+    wanted = [split for split in splits or present if split in present]
+    return [cut for split in wanted for cut in CutSet.from_file(folder / f"cuts_{split}.jsonl.gz")]
+
+
+def read_list(path: Path) -> list[str]:
+    return [line for line in read_lines(path) if line]
+
+
+def share_of_job(cuts: list[DataCut], job: int, jobs: int) -> list[DataCut]:
+    """Job 1..jobs' cuts. A recording stays with one job, so that it is decoded once."""
+    groups = sorted(_by_recording(cuts), key=lambda group: -group[0].recording.duration)
+    return [cut for group in groups[job - 1 :: jobs] for cut in group]
+
+
+def cuts_with_audio(cuts: list[DataCut]) -> Iterator[tuple[DataCut, np.ndarray]]:
+    """Each cut with its samples, (channels, time), at the recording's rate."""
+    for group in _by_recording(cuts):
+        source, recording = source_of(group[0]), group[0].recording
+        audio, rate = read_audio(source)
+        if (rate, audio.shape[1]) != (recording.sampling_rate, recording.num_samples):
+            raise AudioError(f"{source.location} has changed since stage 1. Run again from --stage 1.")
+        for cut in group:
+            first = round(cut.start * rate)
+            yield cut, audio[np.atleast_1d(cut.channel), first : first + cut.num_samples]
+
+
+def _by_recording(cuts: list[DataCut]) -> list[list[DataCut]]:
+    groups = defaultdict(list)
+    for cut in cuts:
+        groups[cut.recording_id].append(cut)
+    return list(groups.values())

@@ -1,0 +1,37 @@
+"""The small files of a manifest folder, which can be read without lhotse."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from leitai.files import read_json, read_jsonl, write_jsonl
+
+DATA_FORMAT_VERSION = 1
+SUMMARY_FILE = "summary.json"
+REFERENCES_FILE = "references.jsonl"
+# A step that goes on past bad items lists them in this file, and the recipe then ends with a failure status.
+PROBLEMS_FILE = "problems.txt"
+
+
+@dataclass(frozen=True)
+class Reference:
+    """The right answer for an utterance. One whose audio is unusable keeps it, and so counts as an error."""
+
+    utt: str
+    label: str
+    speaker: str
+    split: str
+    fold: str
+    length: str  # long, short, or empty if unknown
+
+
+def read_summary(folder: Path) -> dict[str, Any]:
+    return read_json(folder / SUMMARY_FILE, DATA_FORMAT_VERSION)
+
+
+def read_references(folder: Path) -> list[Reference]:
+    return [Reference(**row) for row in read_jsonl(folder / REFERENCES_FILE)]
+
+
+def write_references(folder: Path, references: list[Reference]) -> None:
+    write_jsonl(folder / REFERENCES_FILE, map(asdict, references))

@@ -1,0 +1,1 @@
+"""Scorers. They import no torch."""

@@ -1,0 +1,25 @@
+"""`model.json`: what a model folder holds, and what it was made from."""
+
+from pathlib import Path
+from typing import Any
+
+from ..errors import UserError
+from ..files import read_json, write_json
+
+MODEL_FORMAT_VERSION = 1
+CARD_FILE = "model.json"
+
+
+def model_folder(path: Path) -> Path:
+    """An experiment's folder stands for the model inside it."""
+    return path / "model" if (path / "model" / CARD_FILE).is_file() else path
+
+
+def read_card(folder: Path) -> dict[str, Any]:
+    if not (folder / CARD_FILE).is_file():
+        raise UserError(f"{folder} is not a model folder: it has no {CARD_FILE}. Stage 4 makes one, exp/<tag>/model.")
+    return read_json(folder / CARD_FILE, MODEL_FORMAT_VERSION)
+
+
+def write_card(folder: Path, card: dict[str, Any]) -> None:
+    write_json(folder / CARD_FILE, card, MODEL_FORMAT_VERSION)

@@ -1,0 +1,60 @@
+"""A classifier's model folder: one network, or the fusion of several."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+
+from ..errors import UserError
+from .card import read_card
+from .frontend import Frontend, normalized
+
+ONNX_FILE = "model.onnx"
+# Longer audio is scored in equal pieces of at most this length, which bounds the network's memory.
+WINDOW_SECONDS = 30
+
+
+def log_softmax(logits: np.ndarray) -> np.ndarray:
+    return np.asarray(logits - np.logaddexp.reduce(logits, axis=-1, keepdims=True))
+
+
+def member_folder(folder: Path, index: int) -> Path:
+    return folder / f"member{index + 1}"
+
+
+def open_session(path: Path, threads: int) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    graph = path.read_bytes()
+    try:
+        return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+    except Exception as error:  # onnxruntime's errors share no other base class
+        raise UserError(f"{path} cannot be loaded ({error}). Copy the model folder again.") from None
+
+
+class Classifier:
+    """Items are scored one at a time, without padding, so none depends on another."""
+
+    def __init__(self, folder: Path, threads: int = 1) -> None:
+        self.card = read_card(folder)
+        self.labels: list[str] = self.card["labels"]
+        self.members = [Classifier(member_folder(folder, i), threads) for i in range(self.card.get("members", 0))]
+        if not self.members:
+            self.frontend = Frontend(**self.card["frontend"])
+            self.session = open_session(folder / ONNX_FILE, threads)
+
+    def log_posteriors(self, audio: np.ndarray, sample_rate: int) -> np.ndarray:
+        """(channels, time) within ±1 -> (labels,)."""
+        if self.members:
+            return log_softmax(np.mean([member.log_posteriors(audio, sample_rate) for member in self.members], axis=0))
+        samples = self.frontend.waveform(audio, sample_rate)
+        pieces = np.array_split(samples, math.ceil(len(samples) / (WINDOW_SECONDS * self.frontend.sample_rate)))
+        logits = np.mean([self.logits(self.frontend.fbank(piece)) for piece in pieces], axis=0, dtype=np.float64)
+        return log_softmax(logits / self.card["temperature"])
+
+    def logits(self, features: np.ndarray) -> np.ndarray:
+        """(frames, bins) -> (labels,), before calibration."""
+        batch = normalized(features, self.card["normalize"])[None]
+        return np.asarray(self.session.run(["logits"], {"features": batch})[0][0])

@@ -1,0 +1,1 @@
+"""One label for an utterance: its dialect, or any other column."""

@@ -1,0 +1,97 @@
+"""A classifier's answers on disk: `hyp.txt` (id, label) and `scores.tsv` (id, a log-posterior for each label)."""
+
+import math
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from leitai.data.delimited import read_table, split_line
+from leitai.errors import UserError
+from leitai.files import numbered_lines, write_lines
+
+ID_COLUMNS = ("utt", "id", "file")
+AUDIO_SUFFIX = re.compile(r"\.(pcm|raw|wav|flac|mp3|ogg|opus|m4a)$", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Scores:
+    labels: list[str]
+    by_utt: dict[str, np.ndarray]
+
+    def decisions(self) -> dict[str, str]:
+        return {utt: self.labels[int(scores.argmax())] for utt, scores in self.by_utt.items()}
+
+
+def write_answers(folder: Path, scores: Scores) -> None:
+    write_lines(folder / "hyp.txt", (f"{utt}\t{label}" for utt, label in sorted(scores.decisions().items())))
+    rows = ["\t".join([utt, *map(repr, values.tolist())]) for utt, values in sorted(scores.by_utt.items())]
+    write_lines(folder / "scores.tsv", ["\t".join(["utt", *scores.labels]), *rows])
+
+
+def read_scores(path: Path, encoding: str = "utf-8") -> Scores:
+    rows = [(origin, line.split("\t")) for origin, line in numbered_lines(path, encoding)]
+    if not rows or len(rows[0][1]) < 3:
+        raise UserError(f"{path} must open with a tab-separated header: utt, then the labels")
+    labels, by_utt = [label.strip() for label in rows[0][1][1:]], {}
+    for origin, (utt, *cells) in rows[1:]:
+        try:
+            values = [float(cell) for cell in cells]
+        except ValueError:
+            values = []
+        if len(values) != len(labels) or not all(map(math.isfinite, values)):
+            raise UserError(f"{origin}: expected an id and {len(labels)} numbers, separated by tabs")
+        if utt.strip() in by_utt:
+            raise UserError(f"{origin}: the id '{utt}' is repeated. Keep one line for it.")
+        by_utt[utt.strip()] = np.array(values)
+    return Scores(labels, by_utt)
+
+
+def read_labels(path: Path, encoding: str = "utf-8") -> dict[str, str]:
+    """Lines of an id and a label, as in `result.txt` and `utt2lang`, or a table with a header."""
+    labels: dict[str, str] = {}
+    for origin, cells in _label_rows(path, encoding):
+        if len(cells) != 2 or not all(cells):
+            raise UserError(f"{origin}: expected an id and a label, separated by a tab")
+        if cells[0] in labels:
+            raise UserError(f"{origin}: the id '{cells[0]}' is repeated. Keep one line for it.")
+        labels[cells[0]] = cells[1]
+    return labels
+
+
+def renamed_like(ids: Sequence[str], answers: Mapping[str, object]) -> dict[str, str]:
+    """For each answer, the reference's id. `x.pcm` answers `x`, and the reverse, where that is unambiguous."""
+    known = set(ids)
+    stems: dict[str, list[str]] = {}
+    for utt in ids:
+        stems.setdefault(AUDIO_SUFFIX.sub("", utt), []).append(utt)
+    names = {}
+    for utt in answers:
+        candidates = stems.get(AUDIO_SUFFIX.sub("", utt), [])
+        names[utt] = candidates[0] if utt not in known and len(candidates) == 1 else utt
+    if len(set(names.values())) < len(names):
+        raise UserError("an id is answered twice, with different file suffixes. Keep one line for it.")
+    return names
+
+
+def _label_rows(path: Path, encoding: str) -> Iterator[tuple[str, list[str]]]:
+    table = read_table(path, ID_COLUMNS, encoding)
+    if table and len(table.columns) > 1:
+        id_column = next(name for name in ID_COLUMNS if name in table.columns)
+        others = [name for name in table.columns if name != id_column]
+        if "label" not in others and len(others) > 1:
+            raise UserError(f"{path} has several columns, and none called 'label'. Rename the one to score.")
+        label_column = "label" if "label" in others else others[0]
+        yield from ((row.origin, [row[id_column], row[label_column]]) for row in table.rows)
+        return
+
+    for origin, line in numbered_lines(path, encoding):
+        delimiter = next((mark for mark in "\t,;" if mark in line), None)
+        if delimiter and (delimiter == "\t" or len(split_line(line, delimiter)[0].split()) <= 1):
+            cells = [cell for cell in split_line(line, delimiter) if cell]
+        else:
+            cells = line.split(maxsplit=1)
+        if cells:
+            yield origin, cells

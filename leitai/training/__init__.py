@@ -1,0 +1,1 @@
+"""The one trainer. It knows a task only through `task.Task`."""

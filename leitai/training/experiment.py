@@ -1,0 +1,162 @@
+"""An experiment: its configuration, the guard on its checkpoints, and its phases of training."""
+
+import platform
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from leitai import __version__
+from leitai.config import Settings, differences, merged, read_yaml, validated, write_yaml
+from leitai.data.summary import read_summary
+from leitai.errors import UserError, check_format, some_of
+from leitai.files import read_json, write_json
+from leitai.runtime.card import model_folder, read_card
+from leitai.tasks import task_module
+from leitai.training.checkpoints import CHECKPOINT_FORMAT_VERSION, Checkpoints, Weights, load_weights, save_weights
+from leitai.training.config import ExperimentConfig
+from leitai.training.hardware import Hardware
+from leitai.training.task import Task
+
+CONFIG_FORMAT_VERSION = 1
+RUN_FILE = "run.json"
+WEIGHTS_FILE = "model.safetensors"
+PACKAGES = ("torch", "numpy", "lhotse", "onnx", "onnxruntime", "av", "soxr")
+
+
+def parse_config(settings: Settings, source: object) -> ExperimentConfig:
+    settings = dict(settings)
+    check_format(settings.pop("format_version", CONFIG_FORMAT_VERSION), CONFIG_FORMAT_VERSION, source)
+    if "task" not in settings:
+        raise UserError(
+            f"{source} names no task. Start it with 'base:' and the path of one of the recipe's YAML files."
+        )
+    config: ExperimentConfig = validated(task_module(settings["task"]).Config, settings, source)
+    if config.pretrain is not None and first_phase(config).frontend != config.frontend:
+        raise UserError(f"{source}: pretrain cannot change the frontend, since both phases read the same features")
+    return config
+
+
+def first_phase(config: ExperimentConfig) -> ExperimentConfig:
+    settings = merged(config.model_dump(mode="json"), {**(config.pretrain or {}), "pretrain": None})
+    return validated(type(config), settings, "pretrain")
+
+
+def phases(config: ExperimentConfig) -> list[ExperimentConfig]:
+    return [config] if config.pretrain is None else [first_phase(config), config]
+
+
+def write_config(path: Path, config: ExperimentConfig) -> None:
+    write_yaml(path, {"format_version": CONFIG_FORMAT_VERSION, **config.model_dump(mode="json")})
+
+
+def recorded_run(checkpoints: Path) -> dict[str, Any] | None:
+    """What made the folder's checkpoints, if it has any."""
+    has_checkpoints = any(checkpoints.rglob("step-*.pt")) or any(checkpoints.rglob("epoch-*.safetensors"))
+    return read_json(checkpoints / RUN_FILE, CHECKPOINT_FORMAT_VERSION) if has_checkpoints else None
+
+
+def check_same_config(checkpoints: Path, config: ExperimentConfig) -> None:
+    if run := recorded_run(checkpoints):
+        old = parse_config(run["config"], checkpoints / RUN_FILE)
+        before, after = (each.model_dump(mode="json", exclude={"description"}) for each in (old, config))
+        if changes := list(differences(before, after)):
+            raise UserError(
+                f"{checkpoints} holds checkpoints of another configuration: {some_of(changes, 3)}. Choose a new --tag."
+            )
+
+
+def train(config_file: Path, manifests: Path, features: Path, folder: Path, ngpu: int | None) -> None:
+    from leitai.training.trainer import Trainer  # TensorBoard is slow to import, and only training needs it
+
+    config = parse_config(read_yaml(config_file), config_file)
+    check_same_config(folder, config)
+    tasks = [build_task(phase, manifests, features) for phase in phases(config)]
+    digests = [task.data_digest() for task in tasks]
+    run = recorded_run(folder)
+    if run and run["data_digests"] != digests:
+        raise UserError(f"{folder} holds checkpoints trained on other data than {manifests}. Choose a new --tag.")
+    if Checkpoints(folder).outcome():
+        print("this training has finished already; to train afresh, choose a new --tag")
+        return
+
+    hardware = Hardware.choose(ngpu)
+    if run is None:
+        outside = [str(corpus) for phase in phases(config) for corpus in phase.augment.outside_corpora]
+        if source := phases(config)[0].train.init_from:
+            outside += _start_from_model(tasks[0], model_folder(source), manifests)
+        run = {
+            "config": config.model_dump(mode="json"),
+            "data_digests": digests,
+            "outside_data": sorted(set(outside)),
+            "versions": {"leitai": __version__, "python": platform.python_version()}
+            | {name: metadata.version(name) for name in PACKAGES},
+        }
+        write_json(folder / RUN_FILE, run, CHECKPOINT_FORMAT_VERSION)
+
+    events = folder.parent / "tensorboard"
+    if config.pretrain is not None:
+        first = Checkpoints(folder / "pretrain")
+        if not first.outcome():
+            print("phase 1 of 2")
+            Trainer(tasks[0], first_phase(config).train, hardware, first.folder, events / "pretrain").run()
+        print("phase 2 of 2")
+        copy_weights(first.averaged(), tasks[1])
+    Trainer(tasks[-1], config.train, hardware, folder, events).run()
+
+
+def finalize(manifests: Path, features: Path, checkpoints: Path, folder: Path) -> None:
+    """Write the model folder. The task adds its export, what it tunes on dev, and the card."""
+    weights = Checkpoints(checkpoints).averaged()
+    run = read_json(checkpoints / RUN_FILE, CHECKPOINT_FORMAT_VERSION)
+    config = parse_config(run["config"], checkpoints / RUN_FILE)
+    task = build_task(config, manifests, features)
+    task.model.load_state_dict(weights)
+    save_weights(folder / WEIGHTS_FILE, weights)
+    write_config(folder / "config.yaml", config)
+    outcomes = [found for path in (checkpoints, checkpoints / "pretrain") if (found := Checkpoints(path).outcome())]
+    summary = read_summary(manifests)
+    about = {
+        "task": config.task,
+        "description": config.description or "An unnamed system",
+        "data": {"name": Path(summary["corpus"]).name, **{key: summary[key] for key in ("layout", "demo", "sets")}},
+        "outside_data": run["outside_data"],
+        "averaged_epochs": outcomes[0]["averaged_epochs"],
+        "training_seconds": sum(outcome["seconds"] for outcome in outcomes),
+        "trained_on": outcomes[0]["hardware"],
+        "versions": run["versions"],
+    }
+    task_module(config.task).finalize(task, folder, about)
+
+
+def build_task(config: ExperimentConfig, manifests: Path, features: Path) -> Task:
+    torch.manual_seed(config.train.seed)
+    task: Task = task_module(config.task).build(config, manifests, features)
+    return task
+
+
+def copy_weights(weights: Weights, task: Task, skipped: tuple[str, ...] = ()) -> None:
+    """Load what fits by name and shape, and say what did not."""
+    own = task.model.state_dict()
+    fitting = {
+        name: tensor
+        for name, tensor in weights.items()
+        if name in own and own[name].shape == tensor.shape and not name.startswith(skipped)
+    }
+    parameters = [name for name, _ in task.model.named_parameters()]
+    if not fitting.keys() & parameters:
+        raise UserError("none of the weights to start from fits this model. Use the same `model` section for both.")
+    task.model.load_state_dict(fitting, strict=False)
+    fresh = dict.fromkeys(name.rpartition(".")[0] for name in parameters if name not in fitting)
+    print(f"{len(fitting)} of {len(own)} tensors are taken over" + (f"; new are {some_of(fresh)}" if fresh else ""))
+
+
+def _start_from_model(task: Task, source: Path, manifests: Path) -> list[str]:
+    """Returns the outside data that comes with the weights."""
+    card = read_card(source)
+    if not (source / WEIGHTS_FILE).is_file():
+        raise UserError(f"{source} has no {WEIGHTS_FILE} to start from. Of a fusion, name one member.")
+    copy_weights(load_weights(source / WEIGHTS_FILE), task, task.foreign_weights(card))
+    same_data = card["data"]["sets"] == read_summary(manifests)["sets"]
+    return list(card["outside_data"]) + ([] if same_data else [f"the pretrained model {source}"])

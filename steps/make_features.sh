@@ -1,0 +1,15 @@
+#!/usr/bin/env bash
+# Computes filterbanks in parallel jobs, one archive a job, and checks that every utterance has them.
+#
+# Usage: steps/make_features.sh [options] SETTINGS_YAML MANIFESTS FEATURES
+set -euo pipefail
+. "$(dirname "${BASH_SOURCE[0]}")/../path.sh"
+
+cmd=run.py  # the launcher
+nj=1        # parallel jobs
+. "$LEITAI_ROOT/utils/parse_options.sh"
+[ $# = 3 ] || usage
+
+$cmd JOB=1:"$nj" "$(dirname "$3")/log/$(basename "$1" .yaml).JOB.log" \
+  python3 -m leitai.bin.make_features --job JOB --jobs "$nj" "$@"
+python3 -m leitai.bin.check_features "$2" "$3"

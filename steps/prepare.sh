@@ -1,0 +1,21 @@
+#!/usr/bin/env bash
+# Checks a corpus and writes its lhotse manifests. Prints the counts found beside those expected.
+#
+# Usage: steps/prepare.sh [options] CORPUS MANIFESTS
+set -euo pipefail
+. "$(dirname "${BASH_SOURCE[0]}")/../path.sh"
+
+cmd=run.py                # the launcher
+nj=1                      # files checked at a time
+layout=""                 # the module that reads the recipe's official corpus
+label=label               # the column to learn
+encoding=utf-8            # of the corpus's text files
+pcm_format=s16le,16000,1  # ENCODING,RATE,CHANNELS of .pcm and .raw files
+allow_commands=false      # run the commands in a wav.scp
+demo=false                # mark the data as synthetic
+. "$LEITAI_ROOT/utils/parse_options.sh"
+[ $# = 2 ] || usage
+
+$cmd --show --num-threads "$nj" "$(dirname "$2")/log/prepare.log" \
+  python3 -m leitai.bin.prepare --threads "$nj" --layout "$layout" --label "$label" --encoding "$encoding" \
+  --pcm-format "$pcm_format" --allow-commands "$allow_commands" --demo "$demo" "$1" "$2"
