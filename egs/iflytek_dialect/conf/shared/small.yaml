@@ -1,0 +1,15 @@
+# How the small systems train: about an hour of audio, and minutes on a CPU. Stored features keep the steps cheap.
+task: classification
+frontend: {num_bins: 40}
+augment:
+  time_stretch: 0.15
+  frequency_warp: 0.15
+  frequency_masks: {count: 2, width: 8}
+  time_masks: {count: 2, width: 8}
+model: {dropout: 0.1}
+loss: {label_smoothing: 0.1, speaker_prior: 1.0}
+train:
+  batch_seconds: 32
+  optimizer: {learning_rate: 0.003, weight_decay: 0.05}
+  validate_every: 5
+  average: {count: 2}

@@ -1,0 +1,1 @@
+"""What is particular to a corpus: its layout, its demo and its submission."""
