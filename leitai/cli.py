@@ -1,6 +1,7 @@
 """The `leitai` command. Each subcommand imports what it needs when it runs, so that all of them start fast."""
 
 import argparse
+import io
 import os
 import sys
 from pathlib import Path
@@ -63,4 +64,6 @@ def dispatch() -> int:
 
 
 def main() -> NoReturn:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # whatever the locale, as the files that it reads and writes
     run_main(dispatch)

@@ -30,8 +30,9 @@ touch "$build/nothing/CMakeLists.txt"
 echo "find_package(pybind11 CONFIG REQUIRED PATHS \"$(python3 -m pybind11 --cmakedir)\" NO_DEFAULT_PATH)" \
   >"$build/pybind11.cmake"
 
+# A unity build parses torch's headers three times, not twenty.
 # The last setting puts libkaldifeat_core.so where the extension module looks for it.
-KALDIFEAT_CMAKE_ARGS="-DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_STANDARD=20 \
+KALDIFEAT_CMAKE_ARGS="-DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_STANDARD=20 -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 \
   -DPYTHON_EXECUTABLE=$(printf %q "$(command -v python3)") \
   -DFETCHCONTENT_FULLY_DISCONNECTED=ON -DFETCHCONTENT_SOURCE_DIR_PYBIND11=$build/nothing \
   -DCMAKE_PROJECT_kaldifeat_INCLUDE=$build/pybind11.cmake -DCMAKE_INSTALL_LIBDIR=lib" \

@@ -51,7 +51,7 @@ def read_table(path: Path, key_columns: Collection[str], encoding: str = "utf-8"
         raise UserError(f"{path} line {index + 1}: the column '{repeated[0]}' is there twice. Rename one.")
 
     rows = []
-    for number, cells in _split(path, lines, index + 1, delimiter):
+    for number, cells in _split(path, lines, index + 1, delimiter, len(columns)):
         origin = f"{path} line {number}"
         if not any(cells) or [column_name(cell) for cell in cells] == columns:
             continue
@@ -72,18 +72,20 @@ def split_line(line: str, delimiter: str) -> list[str]:
     return [match[1].replace('""', '"').strip() if (match := QUOTED_CELL.fullmatch(cell)) else cell for cell in cells]
 
 
-def _split(path: Path, lines: list[str], first: int, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    """Rows with their line numbers. Outside TSV, a quoted cell may run over several lines."""
-    if delimiter == "\t":
-        yield from enumerate((split_line(line, delimiter) for line in lines[first:]), start=first + 1)
+def _split(path: Path, lines: list[str], first: int, delimiter: str, width: int) -> Iterator[tuple[int, list[str]]]:
+    """Rows with their line numbers. A quoted cell may hold delimiters and line breaks."""
+    body = lines[first:]
+    # In a TSV whose lines are all whole rows, no quote can be holding a tab or a line break.
+    if delimiter == "\t" and all(line.count("\t") == width - 1 for line in body if line.strip()):
+        yield from enumerate((split_line(line, delimiter) for line in body), start=first + 1)
         return
     # A strict reader stops at a stray quote, where a lenient one would swallow the rows after it.
-    tidy = (re.sub(rf'(?<=") +(?=[{delimiter}]|$)', "", line) + "\n" for line in lines[first:])
+    tidy = (re.sub(rf'(?<=") +(?=[{delimiter}]|$)', "", line) + "\n" for line in body)
     reader = csv.reader(tidy, delimiter=delimiter, skipinitialspace=True, strict=True)
     number = first + 1
     try:
         for cells in reader:
-            yield number, [cell.replace("\n", " ").strip() for cell in cells]
+            yield number, [re.sub(r"[\t\n]", " ", cell).strip() for cell in cells]
             number = first + reader.line_num + 1
     except csv.Error:
         raise UserError(

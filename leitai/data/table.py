@@ -12,7 +12,7 @@ from leitai.errors import UserError, nearest
 DESCRIPTION = "a CSV or TSV table with a 'file' column, or a folder that holds one as index.tsv"
 INDEX_FILE = "index.tsv"
 OWN_FIELDS = ("file", "utt", "start", "end", "speaker", "split", "text")
-UNKNOWN = "-"
+UNKNOWN = ("", "-", "n/a", "#n/a")  # not "nan", which is the code of Min Nan
 # Keeping these as ordinary columns would silently use whole files, or put one voice into every split.
 LOOKALIKES = {
     "speaker": ("spk", "spk_id", "spkid", "speaker_id", "speakerid", "speaker id", "client_id", "说话人"),
@@ -58,7 +58,7 @@ def read(path: Path, options: ReadOptions) -> Corpus:
     decimal_comma = not any("." in row["start"] + row["end"] for row in table.rows)
     utterances = []
     for row in table.rows:
-        given = {name: cell for name, cell in row.cells.items() if cell not in ("", UNKNOWN)}
+        given = {name: cell for name, cell in row.cells.items() if cell.lower() not in UNKNOWN}
         start, end = (_seconds(row, name, decimal_comma) if name in given else None for name in ("start", "end"))
         utterances.append(
             Utterance(

@@ -36,7 +36,7 @@ class TdnnLayer(nn.Module):
 
     def forward(self, x: Tensor, lengths: Lengths = None) -> Tensor:
         """`lengths` may be left out where the kernel is one frame wide."""
-        return self.norm(self.conv(zero_padding(x, lengths)).relu())
+        return self.norm(self.conv(zero_padding(x, lengths)).relu_())
 
 
 class Conv2dLayer(nn.Module):

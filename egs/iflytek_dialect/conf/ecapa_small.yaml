@@ -7,4 +7,4 @@ model:
   embedding_size: 64
   margin: 0.1
   scale: 10
-train: {epochs: 50}
+train: {epochs: 51, average: {count: 8}}

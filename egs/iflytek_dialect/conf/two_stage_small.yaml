@@ -6,8 +6,8 @@ model:
   rnn: {layers: 2, size: 32}
   pooling: mean
   batch_norm: false
-train: {epochs: 15, batch_seconds: 48}
+train: {epochs: 15, batch_seconds: 48, average: {count: 3}}
 pretrain:
   model: {freeze_encoder: false}
   loss: {class_weight: 0, phone_weight: 1.0}
-  train: {epochs: 20}
+  train: {epochs: 21, average: {count: 2}}

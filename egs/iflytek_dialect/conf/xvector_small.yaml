@@ -5,4 +5,4 @@ model:
   encoder: {name: tdnn, channels: 128, output_size: 256, stride: 2}
   pooling: statistics
   embedding_size: 128
-train: {epochs: 60}
+train: {epochs: 60, average: {count: 10}}

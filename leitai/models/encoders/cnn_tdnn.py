@@ -40,7 +40,7 @@ class Encoder(nn.Module):
     def forward(self, x: Tensor, lengths: Lengths) -> tuple[Tensor, Lengths]:
         x = x[:, None]
         for convolution, stride in zip(self.convolutions, self.time_strides, strict=True):
-            x, lengths = convolution(x, lengths).relu(), strided(lengths, stride)
+            x, lengths = convolution(x, lengths).relu_(), strided(lengths, stride)
         x = x.flatten(1, 2)
         for layer in self.tdnn:
             x = layer(x, lengths)

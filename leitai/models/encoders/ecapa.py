@@ -59,4 +59,4 @@ class Encoder(nn.Module):
         for block in self.blocks:
             x = block(x, lengths)
             outputs.append(x)
-        return self.aggregate(torch.cat(outputs, dim=1)).relu(), lengths
+        return self.aggregate(torch.cat(outputs, dim=1)).relu_(), lengths

@@ -37,9 +37,9 @@ class BasicBlock(nn.Module):
         self.shortcut = Conv2dLayer(inputs, outputs, kernel=1, stride=stride) if reshapes else nn.Identity()
 
     def forward(self, x: Tensor, lengths: Lengths) -> tuple[Tensor, Lengths]:
-        y = self.first(x, lengths).relu()
+        y = self.first(x, lengths).relu_()
         lengths = strided(lengths, self.time_stride)
-        return (self.second(y, lengths) + self.shortcut(x)).relu(), lengths
+        return (self.second(y, lengths) + self.shortcut(x)).relu_(), lengths
 
 
 class Encoder(nn.Module):
@@ -59,7 +59,7 @@ class Encoder(nn.Module):
         self.projection = TdnnLayer(width * num_bins, options.output_size) if options.output_size else nn.Identity()
 
     def forward(self, x: Tensor, lengths: Lengths) -> tuple[Tensor, Lengths]:
-        x, lengths = self.stem(x[:, None], lengths).relu(), strided(lengths, self.stem_time_stride)
+        x, lengths = self.stem(x[:, None], lengths).relu_(), strided(lengths, self.stem_time_stride)
         for block in self.blocks:
             x, lengths = block(x, lengths)
         return self.projection(x.flatten(1, 2)), lengths

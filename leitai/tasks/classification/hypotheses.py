@@ -32,10 +32,12 @@ def write_answers(folder: Path, scores: Scores) -> None:
 
 
 def read_scores(path: Path, encoding: str = "utf-8") -> Scores:
-    rows = [(origin, line.split("\t")) for origin, line in numbered_lines(path, encoding)]
+    lines = list(numbered_lines(path, encoding))
+    delimiter = _delimiter(lines[0][1] if lines else "") or "\t"
+    rows = [(origin, cells) for origin, line in lines if any(cells := split_line(line, delimiter))]
     if not rows or len(rows[0][1]) < 3:
         raise UserError(f"{path} must open with a tab-separated header: utt, then the labels")
-    labels, by_utt = [label.strip() for label in rows[0][1][1:]], {}
+    labels, by_utt = rows[0][1][1:], {}
     for origin, (utt, *cells) in rows[1:]:
         try:
             values = [float(cell) for cell in cells]
@@ -43,9 +45,9 @@ def read_scores(path: Path, encoding: str = "utf-8") -> Scores:
             values = []
         if len(values) != len(labels) or not all(map(math.isfinite, values)):
             raise UserError(f"{origin}: expected an id and {len(labels)} numbers, separated by tabs")
-        if utt.strip() in by_utt:
+        if utt in by_utt:
             raise UserError(f"{origin}: the id '{utt}' is repeated. Keep one line for it.")
-        by_utt[utt.strip()] = np.array(values)
+        by_utt[utt] = np.array(values)
     return Scores(labels, by_utt)
 
 
@@ -86,12 +88,18 @@ def _label_rows(path: Path, encoding: str) -> Iterator[tuple[str, list[str]]]:
         label_column = "label" if "label" in others else others[0]
         yield from ((row.origin, [row[id_column], row[label_column]]) for row in table.rows)
         return
+    lines = list(numbered_lines(path, encoding))
+    if len(lines) > 1 and not _delimiter(lines[0][1]) and all(_delimiter(line) for _, line in lines[1:]):
+        raise UserError(f"{lines[0][0]} is laid out unlike the other lines. If it is a title, remove it.")
+    for origin, line in lines:
+        delimiter = _delimiter(line)
+        cells = split_line(line, delimiter) if delimiter else line.split(maxsplit=1)
+        if any(cells):
+            yield origin, cells[:2]  # `leitai apply` prints a posterior after the label
 
-    for origin, line in numbered_lines(path, encoding):
-        delimiter = next((mark for mark in "\t,;" if mark in line), None)
-        if delimiter and (delimiter == "\t" or len(split_line(line, delimiter)[0].split()) <= 1):
-            cells = [cell for cell in split_line(line, delimiter) if cell]
-        else:
-            cells = line.split(maxsplit=1)
-        if cells:
-            yield origin, cells
+
+def _delimiter(line: str) -> str | None:
+    """None where spaces separate the id from a label, which may itself hold commas."""
+    if "\t" in line:
+        return "\t"
+    return next((mark for mark in ",;" if mark in line and len(split_line(line, mark)[0].split()) <= 1), None)

@@ -7,9 +7,10 @@ augment:
   frequency_masks: {count: 2, width: 8}
   time_masks: {count: 2, width: 8}
 model: {dropout: 0.1}
-loss: {label_smoothing: 0.1, speaker_prior: 1.0}
+loss: {label_smoothing: 0.1, speaker_prior: 0.7}
 train:
   batch_seconds: 32
-  optimizer: {learning_rate: 0.003, weight_decay: 0.05}
-  validate_every: 5
-  average: {count: 2}
+  # On little data, averaging many epochs at a constant rate generalises better than annealing (Izmailov et al., 2018).
+  optimizer: {learning_rate: 0.003, weight_decay: 0.05, schedule: constant, warmup_share: 0.05}
+  validate_every: 3
+  average: {count: 4}
