@@ -4,7 +4,7 @@
 LEITAI_ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 export LEITAI_ROOT
 
-if [ "${LEITAI_PATH_SET:-}" != "$LEITAI_ROOT" ]; then
+if [ "${LEITAI_PATH_SET:-}" != "$LEITAI_ROOT $(command -v python3)" ]; then
   # An active environment that has torch stays in charge, since its CUDA build and k2 must match.
   # What it lacks is in an overlay folder. Without such an environment, .venv is used.
   leitai_overlay=$(python3 "$LEITAI_ROOT/utils/setup_env.py" --print-overlay 2>/dev/null) || true
@@ -16,12 +16,18 @@ if [ "${LEITAI_PATH_SET:-}" != "$LEITAI_ROOT" ]; then
   fi
   export PATH=$LEITAI_ROOT/bin:$LEITAI_ROOT/utils:$PATH
   export PYTHONPATH=$LEITAI_ROOT${PYTHONPATH:+:$PYTHONPATH}
-  export PYTHONUTF8=1 PYTHONUNBUFFERED=1 LEITAI_PATH_SET=$LEITAI_ROOT
+  LEITAI_PATH_SET="$LEITAI_ROOT $(command -v python3)"
+  export PYTHONUTF8=1 PYTHONUNBUFFERED=1 LEITAI_PATH_SET
 fi
 
 die() {
   echo "error: $*" >&2
   exit 1
+}
+
+require_python() {
+  python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))' ||
+    die "leitai needs Python 3.11 or newer as 'python3'. Install one, or activate an environment that has one."
 }
 
 cpu_count() {

@@ -60,7 +60,10 @@ def dispatch() -> int:
     if sys.argv[1:2] == ["run"]:
         run_recipe(sys.argv[2:])
     options = make_parser().parse_args(sys.argv[1:])
-    return int(options.command(options))
+    try:
+        return int(options.command(options))
+    except ModuleNotFoundError as error:
+        raise UserError(f"{error.name} is not installed. Run utils/setup.sh in leitai's folder.") from None
 
 
 def main() -> NoReturn:

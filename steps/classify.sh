@@ -12,5 +12,5 @@ splits="dev test"  # those of them that exist are classified
 [ $# = 3 ] || usage
 
 $cmd JOB=1:"$nj" "$(dirname "$3")/log/classify_${splits// /_}.JOB.log" \
-  python3 -m leitai.bin.classify --job JOB --jobs "$nj" --splits "$splits" "$@"
-python3 -m leitai.bin.merge_answers --splits "$splits" "$@"
+  python3 -Pm leitai.bin.classify --job JOB --jobs "$nj" --splits "$splits" "$@"
+python3 -Pm leitai.bin.merge_answers --splits "$splits" "$@"

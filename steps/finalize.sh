@@ -9,4 +9,4 @@ cmd=run.py  # the launcher
 . "$LEITAI_ROOT/utils/parse_options.sh"
 [ $# = 4 ] || usage
 
-$cmd --show "$(dirname "$4")/log/finalize.log" python3 -m leitai.bin.finalize "$@"
+$cmd --show "$(dirname "$4")/log/finalize.log" python3 -Pm leitai.bin.finalize "$@"

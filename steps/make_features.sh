@@ -11,5 +11,5 @@ nj=1        # parallel jobs
 [ $# = 3 ] || usage
 
 $cmd JOB=1:"$nj" "$(dirname "$3")/log/$(basename "$1" .yaml).JOB.log" \
-  python3 -m leitai.bin.make_features --job JOB --jobs "$nj" "$@"
-python3 -m leitai.bin.check_features "$2" "$3"
+  python3 -Pm leitai.bin.make_features --job JOB --jobs "$nj" "$@"
+python3 -Pm leitai.bin.check_features "$2" "$3"

@@ -17,5 +17,5 @@ demo=false                # mark the data as synthetic
 [ $# = 2 ] || usage
 
 $cmd --show --num-threads "$nj" "$(dirname "$2")/log/prepare.log" \
-  python3 -m leitai.bin.prepare --threads "$nj" --layout "$layout" --label "$label" --encoding "$encoding" \
+  python3 -Pm leitai.bin.prepare --threads "$nj" --layout "$layout" --label "$label" --encoding "$encoding" \
   --pcm-format "$pcm_format" --allow-commands "$allow_commands" --demo "$demo" "$1" "$2"

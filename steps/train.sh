@@ -14,4 +14,4 @@ ngpu=""     # 0 or 1; by default a GPU is used if there is one
 export MALLOC_MMAP_THRESHOLD_=$((32 << 20)) MALLOC_TRIM_THRESHOLD_=$((1 << 30))
 
 $cmd --show ${ngpu:+--gpu "$ngpu"} "$(dirname "$4")/log/train.log" \
-  python3 -m leitai.bin.train ${ngpu:+--ngpu "$ngpu"} "$@"
+  python3 -Pm leitai.bin.train ${ngpu:+--ngpu "$ngpu"} "$@"

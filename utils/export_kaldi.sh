@@ -9,4 +9,4 @@ set -euo pipefail
 . "$LEITAI_ROOT/utils/parse_options.sh"
 [ $# = 2 ] || usage
 
-python3 -m leitai.bin.export_kaldi "$@"
+python3 -Pm leitai.bin.export_kaldi "$@"

@@ -9,6 +9,7 @@ set -euo pipefail
 version=1.24
 pybind11_version=3.0.4
 
+bash "$LEITAI_ROOT/utils/setup.sh"
 if python3 -c 'import kaldifeat' 2>/dev/null; then
   echo "kaldifeat is installed and matches this torch."
   exit 0

@@ -4,10 +4,11 @@
 
 recipe_script=${BASH_SOURCE[1]}
 recipe_dir=$(cd "$(dirname "$recipe_script")" && pwd)
-recipe=$(basename "$recipe_dir")
 typed_arguments=("$@")
 . "$(dirname "${BASH_SOURCE[0]}")/../path.sh"
+require_python
 
+recipe=""             # the recipe to run, for the top run.sh
 corpus=""             # the release as it unpacks, a Kaldi data directory or a table; by default from conf/db.sh
 demo=false            # run on a synthetic corpus; also the default when no corpus is named
 stage=""              # rerun from this stage; by default, only what is missing or stale runs
@@ -24,6 +25,9 @@ pcm_format=s16le,16000,1  # ENCODING,RATE,CHANNELS of .pcm and .raw files
 allow_commands=false  # run the commands in a wav.scp
 . "$LEITAI_ROOT/utils/parse_options.sh"
 
+[[ -z $recipe || $recipe_dir == */"$recipe" ]] || die "--recipe $recipe: this is the script of another recipe"
+recipe=$(basename "$recipe_dir")
+[[ -n $corpus || " ${typed_arguments[*]}" != *" --corpus"* ]] || die "--corpus is empty. Give it a path."
 [ $# = 0 ] || die "unexpected argument '$1'. Options start with --, and a path that holds spaces goes in quotes."
 [ "${stage:-0}" -le 7 ] || die "--stage $stage: the stages are 0 to 7"
 [ "${stage:-0}" -le "$stop_stage" ] || die "--stage $stage comes after --stop-stage $stop_stage"
@@ -50,8 +54,6 @@ else
   corpus=$work_dir/corpus
 fi
 $demo || [ -e "$corpus" ] || die "the corpus $corpus does not exist. Correct --corpus, or $db_variable in conf/db.sh."
-[[ $work_dir/data/ != "$corpus"/* ]] ||
-  die "outputs would go into the corpus $corpus. Choose a --work-dir outside it, or name its table as --corpus."
 
 if $demo; then
   corpus_name=demo
@@ -64,6 +66,7 @@ else
 fi
 
 bash "$LEITAI_ROOT/utils/setup.sh"
+hash -r # python3 may only now be the one in .venv
 [ -n "$nj" ] || nj=$(($(cpu_count) < 8 ? $(cpu_count) : 8))
 jobs=(--cmd "$cpu_cmd" --nj "$nj")
 training=(--cmd "$train_cmd" ${ngpu:+--ngpu "$ngpu"})
@@ -79,6 +82,8 @@ open_experiment() {
   system=$(basename "${train_config%.y*ml}")
   data=$work_dir/data/$name
   exp=$work_dir/exp/${tag:-$name${system:+_$system}$tag_suffix}
+  [[ $data/ != "$corpus"/* && $exp/ != "$corpus"/* ]] ||
+    die "outputs would go into the corpus $corpus. Choose a --work-dir outside it, or name its table as --corpus."
   mkdir -p "$exp" || die "cannot write to $work_dir. Choose another --work-dir."
   # The lock lasts as long as any process holds this descriptor, so a killed run leaves none behind.
   exec 9>"$exp/.lock"
@@ -97,11 +102,12 @@ reaches() {
 configure() {
   reaches 2 || return 0
   config=$exp/config.yaml
-  features=$(python3 -m leitai.bin.configure --train-config "$train_config" --init-from "$init_from" \
+  features=$(python3 -Pm leitai.bin.configure --train-config "$train_config" --init-from "$init_from" \
     ${ngpu:+--ngpu "$ngpu"} "${set[@]/#/--set=}" "$recipe_dir/conf" "$1" "$exp")
 }
 
 # step STAGE NAME [--in-place] COMMAND... OUTPUT: runs the command unless its output is up to date.
+# Python runs with -P, so that a utils.py in the current directory hides nothing.
 # A script is named from the repository's root. utils/run_step.py explains what counts as input.
 step() {
   local number=$1 name=$2 mode=if-stale
@@ -110,7 +116,7 @@ step() {
   if [ -n "$stage" ]; then
     [ "$number" -lt "$stage" ] && mode=check || mode=force
   fi
-  python3 -m utils.run_step --title "Stage $number ${name% }" --mode "$mode" --cure "$(command_from "$number")" "$@"
+  python3 -Pm utils.run_step --title "Stage $number ${name% }" --mode "$mode" --cure "$(command_from "$number")" "$@"
   [ ! -s "${!#}/problems.txt" ] || problem_lists+=("${!#}/problems.txt")
 }
 

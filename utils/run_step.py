@@ -46,7 +46,7 @@ class Step:
             if path.resolve().is_relative_to(self.output.resolve()):
                 sys.exit(f"error: {self.title} would replace its own input {path}. Choose another --work-dir.")
         occupied = self.output.is_file() or (self.output.is_dir() and any(self.output.iterdir()))
-        if occupied and not self.record_path.exists():
+        if occupied and not self.in_place and not self.record_path.exists():
             sys.exit(f"error: {self.output} was not made by this recipe. Move it, or choose another --work-dir.")
 
     def why_stale(self) -> str | None:

@@ -5,6 +5,5 @@
 set -euo pipefail
 . "$(dirname "${BASH_SOURCE[0]}")/../path.sh"
 
-python3 -c 'import sys; sys.exit(sys.version_info < (3, 11))' ||
-  die "leitai needs Python 3.11 or newer as 'python3'. Install one, or activate an environment that has one."
+require_python
 python3 "$LEITAI_ROOT/utils/setup_env.py" "$@"

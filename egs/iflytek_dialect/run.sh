@@ -16,13 +16,13 @@ allow_outside_data=false  # make a submission even of a model that the challenge
 open_experiment
 layout=(--layout local.iflytek.layout)
 
-! $demo || step 0 demo python3 -m local.iflytek.demo "$corpus"
-step 0 corpus python3 -m leitai.bin.check_corpus "${layout[@]}" "$corpus" "$data/corpus.json"
+! $demo || step 0 demo python3 -Pm local.iflytek.demo "$corpus"
+step 0 corpus python3 -Pm leitai.bin.check_corpus "${layout[@]}" "$corpus" "$data/corpus.json"
 step 1 prepare steps/prepare.sh "${jobs[@]}" "${layout[@]}" "${reading[@]}" --label "$label" "$corpus" "$data/manifests"
 
 folds=("")
 if $cross_validate; then
-  step 1 folds python3 -m leitai.bin.make_folds "$data/manifests" "$data/folds"
+  step 1 folds python3 -Pm leitai.bin.make_folds "$data/manifests" "$data/folds"
   ! reaches 1 || mapfile -t folds <"$data/folds/folds.txt"
 fi
 
@@ -40,18 +40,18 @@ for fold in "${folds[@]}"; do
     step 4 "finalize $fold" steps/finalize.sh --cmd "$cpu_cmd" "$manifests" "$features" "$dir/checkpoints" "$dir/model"
   else
     members=("${fuse[@]/#/"$work_dir/exp/"}")
-    step 4 "fuse $fold" python3 -m leitai.bin.fuse "$manifests" "${members[@]/%/${fold:+/$fold}/model}" "$dir/model"
+    step 4 "fuse $fold" python3 -Pm leitai.bin.fuse "$manifests" "${members[@]/%/${fold:+/$fold}/model}" "$dir/model"
   fi
   step 5 "decode $fold" steps/classify.sh "${jobs[@]}" ${fold:+--splits test} "$dir/model" "$manifests" "$dir/decode"
   decoded+=("$manifests" "$dir/decode")
 done
 
-step 6 score python3 -m leitai.bin.score_classes "${decoded[@]}" "$exp/results.json"
-! reaches 6 || python3 -m leitai.bin.show_results "$exp/results.json"
+step 6 score python3 -Pm leitai.bin.score_classes "${decoded[@]}" "$exp/results.json"
+! reaches 6 || python3 -Pm leitai.bin.show_results "$exp/results.json"
 
 # Cross-validation leaves no single model to submit. The rules ask for the accuracy on the training set too.
 if ! $cross_validate; then
   step 7 "decode train" steps/classify.sh "${jobs[@]}" --splits train "$exp/model" "$manifests" "$exp/decode_train"
-  step 7 submit python3 -m local.iflytek.submission --allow-outside-data "$allow_outside_data" \
+  step 7 submit python3 -Pm local.iflytek.submission --allow-outside-data "$allow_outside_data" \
     "$manifests" "$exp/model" "$exp/decode_train" "$exp/results.json" "$exp/submission"
 fi

@@ -90,7 +90,7 @@ def write_manifests(folder: Path, cuts: list[DataCut], references: list[Referenc
             "utterances": len(members),
             "speakers": len({cut.supervisions[0].speaker for cut in members}),
             "hours": sum(cut.duration for cut in members) / 3600,
-            "digest": hashlib.sha256(repr([(cut.id, label_of(cut)) for cut in members]).encode()).hexdigest()[:16],
+            "digest": hashlib.sha256("".join(f"{c.id}\t{label_of(c)}\n" for c in members).encode()).hexdigest()[:16],
         }
         for split, members in sets.items()
     }

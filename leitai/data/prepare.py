@@ -45,7 +45,7 @@ def prepare(corpus: Corpus, folder: Path, about: dict[str, object], threads: int
 
     cuts, references, problems, usable = [], [], [], []
     for utterance in utterances:
-        info, length = inspected[utterance.audio], utterance.columns.get("length_class", "")
+        info, seconds = inspected[utterance.audio], (utterance.end or 0) - utterance.start
         if problem := (info if isinstance(info, str) else _segment_problem(utterance, info)):
             problems.append(f"{utterance.origin}: '{utterance.id}' is left out: {problem}")
         elif isinstance(info, AudioInfo):
@@ -54,7 +54,8 @@ def prepare(corpus: Corpus, folder: Path, about: dict[str, object], threads: int
             cuts.append(make_cut(utterance, recording_ids[utterance.audio], info))
             lhotse.validate(cuts[-1])
             usable.append(utterance)
-            length = length or ("long" if cuts[-1].duration > LONG_SECONDS else "short")
+            seconds = cuts[-1].duration
+        length = utterance.columns.get("length_class", "long" if seconds > LONG_SECONDS else "short")
         fold = utterance.columns.get("fold", "")
         references.append(Reference(utterance.id, utterance.label, utterance.speaker, utterance.split, fold, length))
 

@@ -22,11 +22,17 @@ class Reference:
     speaker: str
     split: str
     fold: str
-    length: str  # long, short, or empty if unknown
+    length: str  # long or short
 
 
 def read_summary(folder: Path) -> dict[str, Any]:
     return read_json(folder / SUMMARY_FILE, DATA_FORMAT_VERSION)
+
+
+def same_data(sets: dict[str, Any], folder: Path) -> bool:
+    """Whether a summary's `sets` have the utterances and labels of the folder's, split alike."""
+    ours, theirs = ({split: s[split]["digest"] for split in s} for s in (read_summary(folder)["sets"], sets))
+    return ours == theirs
 
 
 def read_references(folder: Path) -> list[Reference]:

@@ -52,8 +52,12 @@ def read(path: Path, options: ReadOptions) -> Corpus:
             f"Choose one with --label: {', '.join(table.columns)}."
         )
     for name, others in LOOKALIKES.items():
-        if name not in table.columns and (found := [other for other in others if other in table.columns]):
+        if name not in table.columns and (
+            found := [other for other in others if other in set(table.columns) - {label}]
+        ):
             raise UserError(f"{path} has a column '{found[0]}' but none called '{name}'. If it is that, rename it.")
+    if {"start", "duration"} <= set(table.columns) and "end" not in table.columns:
+        raise UserError(f"{path} has 'start' and 'duration' but no 'end'. Add it: the start plus the duration.")
 
     decimal_comma = not any("." in row["start"] + row["end"] for row in table.rows)
     utterances = []

@@ -1,6 +1,7 @@
 """An experiment: its configuration, the guard on its checkpoints, and its phases of training."""
 
 import platform
+from functools import partial
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -9,19 +10,19 @@ import torch
 
 from leitai import __version__
 from leitai.config import Settings, differences, merged, read_yaml, validated, write_yaml
-from leitai.data.summary import read_summary
+from leitai.data.summary import read_summary, same_data
 from leitai.errors import UserError, check_format, some_of
 from leitai.files import read_json, write_json
 from leitai.runtime.card import model_folder, read_card
 from leitai.tasks import task_module
-from leitai.training.checkpoints import CHECKPOINT_FORMAT_VERSION, Checkpoints, Weights, load_weights, save_weights
+from leitai.training.checkpoints import CHECKPOINT_FORMAT_VERSION, Checkpoints, save_weights
 from leitai.training.config import ExperimentConfig
 from leitai.training.hardware import Hardware
 from leitai.training.task import Task
+from leitai.training.transfer import WEIGHTS_FILE, copy_weights, start_from_model
 
 CONFIG_FORMAT_VERSION = 1
 RUN_FILE = "run.json"
-WEIGHTS_FILE = "model.safetensors"
 PACKAGES = ("torch", "numpy", "lhotse", "onnx", "onnxruntime", "av", "soxr")
 
 
@@ -83,27 +84,25 @@ def train(config_file: Path, manifests: Path, features: Path, folder: Path, ngpu
 
     hardware = Hardware.choose(ngpu)
     if run is None:
-        outside = [str(corpus) for phase in phases(config) for corpus in phase.augment.outside_corpora]
-        if source := phases(config)[0].train.init_from:
-            outside += _start_from_model(tasks[0], model_folder(source), manifests)
         run = {
             "config": config.model_dump(mode="json"),
             "data_digests": digests,
-            "outside_data": sorted(set(outside)),
+            "outside_data": _outside_data(config, manifests),
             "versions": {"leitai": __version__, "python": platform.python_version()}
             | {name: metadata.version(name) for name in PACKAGES},
         }
         write_json(folder / RUN_FILE, run, CHECKPOINT_FORMAT_VERSION)
 
     events = folder.parent / "tensorboard"
+    initialize = partial(start_from_model, phases(config)[0].train.init_from, tasks[0])
     if config.pretrain is not None:
         first = Checkpoints(folder / "pretrain")
         if not first.outcome():
             print("phase 1 of 2")
-            Trainer(tasks[0], first_phase(config).train, hardware, first.folder, events / "pretrain").run()
+            Trainer(tasks[0], first_phase(config).train, hardware, first.folder, events / "pretrain").run(initialize)
         print("phase 2 of 2")
-        copy_weights(first.averaged(), tasks[1])
-    Trainer(tasks[-1], config.train, hardware, folder, events).run()
+        initialize = partial(copy_weights, first.averaged(), tasks[1])
+    Trainer(tasks[-1], config.train, hardware, folder, events).run(initialize)
 
 
 def finalize(manifests: Path, features: Path, checkpoints: Path, folder: Path) -> None:
@@ -136,27 +135,11 @@ def build_task(config: ExperimentConfig, manifests: Path, features: Path) -> Tas
     return task
 
 
-def copy_weights(weights: Weights, task: Task, skipped: tuple[str, ...] = ()) -> None:
-    """Load what fits by name and shape, and say what did not."""
-    own = task.model.state_dict()
-    fitting = {
-        name: tensor
-        for name, tensor in weights.items()
-        if name in own and own[name].shape == tensor.shape and not name.startswith(skipped)
-    }
-    parameters = [name for name, _ in task.model.named_parameters()]
-    if not fitting.keys() & parameters:
-        raise UserError("none of the weights to start from fits this model. Use the same `model` section for both.")
-    task.model.load_state_dict(fitting, strict=False)
-    fresh = dict.fromkeys(name.rpartition(".")[0] for name in parameters if name not in fitting)
-    print(f"{len(fitting)} of {len(own)} tensors are taken over" + (f"; new are {some_of(fresh)}" if fresh else ""))
-
-
-def _start_from_model(task: Task, source: Path, manifests: Path) -> list[str]:
-    """Returns the outside data that comes with the weights."""
-    card = read_card(source)
-    if not (source / WEIGHTS_FILE).is_file():
-        raise UserError(f"{source} has no {WEIGHTS_FILE} to start from. Of a fusion, name one member.")
-    copy_weights(load_weights(source / WEIGHTS_FILE), task, task.foreign_weights(card))
-    same_data = card["data"]["sets"] == read_summary(manifests)["sets"]
-    return list(card["outside_data"]) + ([] if same_data else [f"the pretrained model {source}"])
+def _outside_data(config: ExperimentConfig, manifests: Path) -> list[str]:
+    outside = {str(corpus) for phase in phases(config) for corpus in phase.augment.outside_corpora}
+    if source := phases(config)[0].train.init_from:
+        card = read_card(model_folder(source))
+        outside.update(card["outside_data"])
+        if not same_data(card["data"]["sets"], manifests):
+            outside.add(f"the pretrained model {source}")
+    return sorted(outside)

@@ -9,9 +9,10 @@ import itertools
 import math
 import signal
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -67,9 +68,13 @@ class Trainer:
         self.seconds_trained = 0.0
         self.stop_requested = False
 
-    def run(self) -> None:
+    def run(self, initialize: Callable[[], None] = lambda: None) -> None:
+        """`initialize` sets the starting weights, and is called unless there is a checkpoint to resume from."""
         torch.set_num_threads(self.hardware.threads)
-        self._resume()
+        if state := self.checkpoints.load_state():
+            self._resume(state)
+        else:
+            initialize()
         print(
             f"training {sum(p.numel() for p in self.model.parameters() if p.requires_grad):,} parameters for "
             f"{self.config.epochs} epochs of {self.steps_per_epoch} steps, on {self.hardware} "
@@ -178,13 +183,12 @@ class Trainer:
         )
         self.checkpoints.prune_epochs(self.history, self.config.average)
 
-    def _resume(self) -> None:
-        if state := self.checkpoints.load_state():
-            self.step, self.history, self.seconds_trained = state["step"], state["history"], state["seconds"]
-            self.model.load_state_dict(state["model"])
-            for name, each in self.optimizers.items():
-                each.optimizer.load_state_dict(state["optimizers"][name])
-            print(f"resuming after step {self.step} of {self.total_steps}")
+    def _resume(self, state: dict[str, Any]) -> None:
+        self.step, self.history, self.seconds_trained = state["step"], state["history"], state["seconds"]
+        self.model.load_state_dict(state["model"])
+        for name, each in self.optimizers.items():
+            each.optimizer.load_state_dict(state["optimizers"][name])
+        print(f"resuming after step {self.step} of {self.total_steps}")
 
     @contextmanager
     def _stopping_between_steps(self) -> Iterator[None]:

@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from leitai.data.summary import read_summary
+from leitai.data.summary import same_data
 from leitai.errors import UserError
 from leitai.runtime.card import read_card, write_card
 from leitai.runtime.classifier import member_folder
@@ -15,7 +15,7 @@ def fuse(manifests: Path, members: list[Path], folder: Path) -> None:
     cards = [read_card(member) for member in members]
     for member, card in zip(members, cards, strict=True):
         # A member trained on another split may have heard this one's test set.
-        if card["data"]["sets"] != read_summary(manifests)["sets"]:
+        if not same_data(card["data"]["sets"], manifests):
             raise UserError(f"{member} was trained on other data, or another split of it. Train it on this corpus.")
     for index, member in enumerate(members):
         shutil.copytree(member, member_folder(folder, index))

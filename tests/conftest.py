@@ -1,0 +1,52 @@
+from types import SimpleNamespace
+
+import pytest
+import yaml
+
+from leitai.config import merged
+from leitai.data.features import store_features
+from leitai.data.manifests import read_cuts
+from leitai.training import experiment
+from tests.helpers import TINY_SYSTEM, beep_corpus, prepared
+
+
+@pytest.fixture
+def corpus(tmp_path):
+    """A table corpus that the test may spoil."""
+    folder = tmp_path / "corpus"
+    return SimpleNamespace(folder=folder, table=folder / "index.tsv", rows=beep_corpus(folder))
+
+
+class Lab:
+    """Stages 1 to 4 of the beep corpus, without the shell."""
+
+    def __init__(self, folder):
+        self.corpus = folder / "corpus"
+        beep_corpus(self.corpus)
+        self.manifests, self.features = prepared(self.corpus, folder / "manifests"), folder / "features"
+        store_features(read_cuts(self.manifests), self.config().frontend, True, self.features, job=1)
+
+    def config(self, **changes):
+        return experiment.parse_config(merged(yaml.safe_load(TINY_SYSTEM), changes), "test")
+
+    def task(self, **changes):
+        return experiment.build_task(self.config(**changes), self.manifests, self.features)
+
+    def train(self, exp, **changes):
+        experiment.write_config(exp / "config.yaml", self.config(**changes))
+        experiment.train(exp / "config.yaml", self.manifests, self.features, exp / "checkpoints", ngpu=0)
+        return exp / "checkpoints"
+
+    def model(self, exp, **changes):
+        experiment.finalize(self.manifests, self.features, self.train(exp, **changes), exp / "model")
+        return exp / "model"
+
+
+@pytest.fixture(scope="session")
+def lab(tmp_path_factory):
+    return Lab(tmp_path_factory.mktemp("lab"))
+
+
+@pytest.fixture(scope="session")
+def model(lab, tmp_path_factory):
+    return lab.model(tmp_path_factory.mktemp("exp"))

@@ -1,0 +1,86 @@
+import os
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import soundfile
+
+from leitai.data.corpus import ReadOptions
+from leitai.data.prepare import prepare
+from leitai.data.readers import read_corpus
+
+ROOT = Path(__file__).resolve().parent.parent
+SHARED_DATA = ROOT.parent / "shared" / "data"
+CONF = ROOT / "egs" / "iflytek_dialect" / "conf"
+LAYOUT = "local.iflytek.layout"
+BEEP_HZ = {"low": 400, "mid": 1100, "high": 2600}
+# Whatever corpus this machine's user has set must not reach the tests.
+ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "IFLYTEK_DIALECT"}
+
+TINY_SYSTEM = """
+task: classification
+frontend: {num_bins: 24}
+model:
+  encoder: {name: tdnn, channels: 16, output_size: 16}
+  dropout: 0.1
+train:
+  epochs: 8
+  batch_seconds: 6
+  optimizer: {learning_rate: 0.01}
+  validate_every: 2
+  average: {count: 2}
+"""
+
+
+def run(*command, ok=True, **settings):
+    """Run a command; its `output` holds both streams."""
+    settings.setdefault("env", ENVIRONMENT)
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, timeout=900, **settings)
+    done.output = done.stdout + done.stderr
+    assert "Traceback" not in done.output, done.output
+    assert (done.returncode == 0) == ok, done.output
+    return done
+
+
+def leitai(*arguments, **settings):
+    return run("bash", ROOT / "bin" / "leitai", *arguments, **settings)
+
+
+def recipe(*arguments, **settings):
+    return run("bash", ROOT / "run.sh", "--recipe", "iflytek_dialect", *arguments, **settings)
+
+
+def beeps(hz, seconds=1.0, rate=16000, seed=0):
+    times = np.arange(round(seconds * rate)) / rate
+    rng = np.random.default_rng(seed)
+    gate = np.sin(2 * np.pi * (4 * times + rng.random())) > 0
+    return (0.3 * gate * np.sin(2 * np.pi * hz * times) + 0.003 * rng.standard_normal(len(times))).astype(np.float32)
+
+
+def write_table(path, rows, delimiter="\t"):
+    lines = [rows[0].keys(), *(row.values() for row in rows)]
+    path.write_text("".join(delimiter.join(map(str, line)) + "\n" for line in lines), encoding="utf-8")
+    return path
+
+
+def beep_corpus(folder, speakers=6, clips=3):
+    """Three classes that any model can learn. Returns the rows of its index.tsv."""
+    (folder / "audio").mkdir(parents=True)
+    rows = []
+    for label, hz in BEEP_HZ.items():
+        for speaker in range(speakers):
+            for clip in range(clips):
+                utt = f"{label}{speaker}-{clip}"
+                samples = beeps(hz * (1 + speaker / 100), 0.6 + 0.2 * clip, seed=len(rows))
+                soundfile.write(folder / "audio" / f"{utt}.wav", samples, 16000)
+                split = {0: "dev", 1: "test"}.get(speaker, "train")
+                row = {"utt": utt, "file": f"audio/{utt}.wav", "speaker": f"{label}{speaker}", "label": label}
+                rows.append({**row, "split": split, "fold": speaker % 3, "text": label})
+    write_table(folder / "index.tsv", rows)
+    return rows
+
+
+def prepared(corpus, folder, **options):
+    about = {"label": options.get("label", "label"), "demo": False}
+    prepare(read_corpus(corpus, ReadOptions(**options), LAYOUT), folder, about)
+    return folder
