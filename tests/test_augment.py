@@ -81,6 +81,23 @@ def test_warping_moves_a_peak_both_ways_within_its_range():
     assert 0.8 < min(ratios) < 1 < max(ratios) < 1.25
 
 
+@pytest.mark.parametrize("crop", [None, 1])
+def test_tempo_jitter_keeps_the_order_and_varies_the_pace(crop):
+    ramp = np.tile(np.arange(300, dtype=np.float32)[:, None], 40)
+    jittered = on_spectrogram(ramp, tempo_jitter=0.4, crop_seconds=crop)[:, 0]
+    steps = np.diff(jittered)
+    assert 0.5 < steps.min() < 0.9 and 1.1 < steps.max() < 1.5
+    # A whole utterance keeps both ends, which its transcript describes.
+    assert crop or jittered[[0, -1]] == pytest.approx([0, 299])
+
+
+def test_formant_jitter_and_contrast_differ_across_the_band_within_their_ranges():
+    centres = Frontend(num_bins=40).bin_centres_hz().astype(np.float32)
+    for settings in ({"formant_jitter": 0.1}, {"contrast": 0.1}):
+        ratios = on_spectrogram(np.tile(centres, (5, 1)), **settings)[0] / centres
+        assert 0.899 < ratios.min() < ratios.max() - 0.02 < 1.081
+
+
 def test_masks_blank_whole_bands_and_frames():
     masks = {"frequency_masks": {"count": 2, "width": 5}, "time_masks": {"count": 2, "width": 10}}
     masked = on_spectrogram(np.ones((100, 40), np.float32), **masks)

@@ -8,7 +8,7 @@ from leitai.data.feature_store import FeatureStore
 from leitai.data.features import store_features
 from leitai.data.manifests import cuts_with_audio, read_cuts, share_of_job
 from leitai.errors import UserError
-from leitai.runtime.frontend import Frontend
+from leitai.runtime.frontend import Frontend, normalized
 from tests.helpers import beeps
 
 FRONTENDS = [
@@ -85,3 +85,12 @@ def test_jobs_store_everything_once_in_a_few_files(lab, tmp_path):
     os.truncate(tmp_path / "archive.2.bin", 100)
     with pytest.raises(UserError, match="truncated"):
         store.check(len(cuts))
+
+
+@pytest.mark.parametrize(("mode", "removes_channel"), [("mean", True), ("root", True), ("level", False)])
+def test_normalisation_removes_loudness_and_perhaps_the_channel(mode, removes_channel):
+    features = np.random.default_rng(0).uniform(5, 20, (50, 40)).astype(np.float32)
+    plain = normalized(features, mode)
+    assert plain.dtype == np.float32 and plain.std() > 1
+    assert normalized(features + 3, mode) == pytest.approx(plain, abs=1e-4)
+    assert np.allclose(normalized(features + np.linspace(0, 4, 40), mode), plain, atol=1e-4) == removes_channel

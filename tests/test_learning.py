@@ -19,6 +19,7 @@ SHORTENED = {
         "train": {"epochs": 30, "batch_items": 16, "optimizer": {"halve_from_epoch": 25}},
     },
     "cnn": {"train": {"epochs": 20}},
+    "cnn_tone": {"train": {"epochs": 20}},
     "cnn_tdnn": {"train": {"epochs": 20}},
     "xvector_small": {"train": {"epochs": 20}},
     "ecapa_small": {"train": {"epochs": 20}},

@@ -211,7 +211,7 @@ def test_cross_validation_and_fusion_of_any_column(own, tmp_path):
     assert fused["sets"]["cv"]["accuracy"] == 100 and fused["parameters"] == 2 * single["parameters"]
 
 
-@pytest.mark.parametrize(("hours", "chosen"), [(0.5, "cnn_tdnn"), (60, "cnn_tdnn_large")])
+@pytest.mark.parametrize(("hours", "chosen"), [(0.5, "cnn"), (60, "cnn_tdnn_large")])
 def test_the_default_system_follows_the_amount_of_data(tmp_path, hours, chosen):
     write_json(tmp_path / "summary.json", {"demo": False, "sets": {"train": {"hours": hours}}}, DATA_FORMAT_VERSION)
     assert default_config(CONF, tmp_path, ngpu=0) == CONF / f"{chosen}.yaml"

@@ -27,7 +27,10 @@ EVERYTHING_ON = {
         "noise": {"probability": 0.5},
         "reverb": {"probability": 0.5},
         "time_stretch": 0.1,
+        "tempo_jitter": 0.2,
         "frequency_warp": 0.1,
+        "formant_jitter": 0.1,
+        "contrast": 0.1,
         "time_masks": {"count": 1},
         "frequency_masks": {"count": 1},
         "mixup": 0.5,
@@ -37,7 +40,7 @@ EVERYTHING_ON = {
 }
 TWO_PHASES = {
     "model": {"freeze_encoder": True, "rnn": {"layers": 1, "size": 8}},
-    "train": {"epochs": 2},
+    "train": {"epochs": 2, "optimizer": {"kind": "muon"}},
     "pretrain": {"model": {"freeze_encoder": False}, "loss": {"class_weight": 0, "phone_weight": 1}},
 }
 

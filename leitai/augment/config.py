@@ -42,7 +42,10 @@ class AugmentConfig(Section):
     crop_seconds: Annotated[float, Field(ge=0.1)] | None = None
     longest_seconds: Annotated[float, Field(ge=0.1)] = 30.0
     time_stretch: Share = 0.0
+    tempo_jitter: Share = 0.0
     frequency_warp: Share = 0.0
+    formant_jitter: Share = 0.0
+    contrast: Share = 0.0
     equalizer_db: NonNegativeFloat = 0.0
     frequency_masks: MaskConfig = MaskConfig()
     time_masks: MaskConfig = MaskConfig()

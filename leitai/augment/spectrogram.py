@@ -7,6 +7,8 @@ from leitai.augment.config import AugmentConfig, MaskConfig
 from leitai.runtime.frontend import Frontend
 
 EQUALIZER_BANDS = 6
+JITTER_BANDS = 4
+JITTER_SECONDS = 0.13  # the tempo changes about once a speech sound
 
 
 class SpectrogramAugmenter:
@@ -14,29 +16,44 @@ class SpectrogramAugmenter:
         self.config = config
         self.centres_hz = frontend.bin_centres_hz()
         self.crop_frames = round((config.crop_seconds or 0) * frontend.frames_per_second)
+        self.jitter_frames = max(round(JITTER_SECONDS * frontend.frames_per_second), 1)
         self.log_units_per_db = np.log(10) / (10 if frontend.spectrum == "power" else 20)
 
     def __call__(self, features: np.ndarray, rng: Generator) -> np.ndarray:
-        config = self.config
-        features = self._stretched_crop(features, 1 + rng.uniform(-config.time_stretch, config.time_stretch), rng)
-        bins = np.arange(features.shape[1])
-        if config.frequency_warp:  # vocal tract length perturbation (Jaitly and Hinton, 2013)
+        config, bins = self.config, features.shape[1]
+        features = self._stretched_crop(features, rng)
+        if config.frequency_warp or config.formant_jitter:  # vocal tract length perturbation (Jaitly and Hinton, 2013)
             warped_hz = self.centres_hz * (1 + rng.uniform(-config.frequency_warp, config.frequency_warp))
-            features = _interpolate(features.T, np.interp(warped_hz, self.centres_hz, bins)).T
+            warped_hz *= _wander(config.formant_jitter, JITTER_BANDS, bins, rng)
+            features = _interpolate(features.T, np.interp(warped_hz, self.centres_hz, np.arange(bins))).T
+        features = features * _wander(config.contrast, JITTER_BANDS, bins, rng)
         if config.equalizer_db:
-            gains = rng.normal(0, config.equalizer_db * self.log_units_per_db, EQUALIZER_BANDS)
-            features = features + np.interp(bins, np.linspace(0, bins[-1], EQUALIZER_BANDS), gains)
+            features += _curve(rng.normal(0, config.equalizer_db * self.log_units_per_db, EQUALIZER_BANDS), bins)
         features = np.ascontiguousarray(features, dtype=np.float32)
         _mask_rows(features.T, config.frequency_masks, rng)
         _mask_rows(features, config.time_masks, rng)
         return features
 
-    def _stretched_crop(self, features: np.ndarray, rate: float, rng: Generator) -> np.ndarray:
+    def _stretched_crop(self, features: np.ndarray, rng: Generator) -> np.ndarray:
         """A crop starts anywhere. An item too short for it is repeated."""
+        rate = 1 + rng.uniform(-self.config.time_stretch, self.config.time_stretch)
         frames = self.crop_frames or max(round(len(features) / rate), 1)
-        spare = len(features) - 1 - (frames - 1) * rate
-        first = rng.integers(int(spare) + 1 if spare >= 0 else len(features)) if self.crop_frames else 0
-        return _interpolate(features, (first + np.arange(frames) * rate) % len(features))
+        steps = np.full(frames, rate) * _wander(self.config.tempo_jitter, frames // self.jitter_frames + 1, frames, rng)
+        positions = steps.cumsum() - steps[0]
+        if not self.crop_frames:
+            return _interpolate(features, positions * ((len(features) - 1) / (positions[-1] or 1)))
+        spare = len(features) - 1 - positions[-1]
+        first = rng.integers(int(spare) + 1 if spare >= 0 else len(features))
+        return _interpolate(features, (first + positions) % len(features))
+
+
+def _wander(share: float, knots: int, size: int, rng: Generator) -> np.ndarray | float:
+    """A factor that moves within 1 ± share."""
+    return _curve(1 + rng.uniform(-share, share, knots), size) if share else 1.0
+
+
+def _curve(knots: np.ndarray, size: int) -> np.ndarray:
+    return np.asarray(np.interp(np.arange(size) * ((len(knots) - 1) / max(size - 1, 1)), np.arange(len(knots)), knots))
 
 
 def _interpolate(rows: np.ndarray, positions: np.ndarray) -> np.ndarray:

@@ -15,7 +15,8 @@ VAD_MARGIN_FRAMES = 10
 # Shorter audio is repeated up to this, so that every encoder has frames to pool.
 SHORTEST_SECONDS = 0.1
 
-Normalization = Literal["mean", "level"]
+Normalization = Literal["mean", "level", "root"]
+ROOT_EXPONENT = 0.15
 
 
 @dataclass(frozen=True)
@@ -121,7 +122,14 @@ class Frontend:
 
 
 def normalized(features: np.ndarray, mode: Normalization) -> np.ndarray:
-    """`mean` removes each bin's mean, and with it the channel. `level` removes the loudness alone."""
+    """`mean` removes each bin's mean, and with it the channel. `level` removes the loudness alone.
+
+    `root` is `mean` with a power law in place of the logarithm, as in PNCC (Kim and Stern, 2016). It flattens the
+    quiet parts, where noise and codecs differ most, and agrees with `mean` near each bin's average.
+    """
+    if mode == "root":
+        compressed = np.exp(ROOT_EXPONENT * features)
+        return np.asarray((compressed / compressed.mean(axis=0) - 1) / ROOT_EXPONENT)
     return np.asarray(features - features.mean(axis=0 if mode == "mean" else None))
 
 

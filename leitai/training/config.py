@@ -10,7 +10,7 @@ from leitai.runtime.frontend import Frontend
 
 
 class OptimizerConfig(Section):
-    kind: Literal["adamw", "sgd"] = "adamw"
+    kind: Literal["adamw", "muon", "sgd"] = "adamw"
     learning_rate: PositiveFloat = 1e-3
     weight_decay: NonNegativeFloat = 0.0
     momentum: float = Field(default=0.9, ge=0, lt=1)

@@ -1,10 +1,14 @@
 """Optimisers whose learning rate is a function of the step."""
 
 import math
+from functools import partial
+from typing import Any
 
 import torch
+from torch.nn import Parameter
 
 from leitai.training.config import OptimizerConfig
+from leitai.training.muon import Muon, suits_muon
 from leitai.training.task import Objective
 
 FINAL_SHARE = 0.01
@@ -25,16 +29,25 @@ def learning_rate(config: OptimizerConfig, step: int, steps_per_epoch: int, tota
     return config.learning_rate
 
 
+def _optimizers(parameters: list[Parameter], config: OptimizerConfig, bf16: bool) -> list[torch.optim.Optimizer]:
+    rate, momentum, decay = config.learning_rate, config.momentum, config.weight_decay
+    if config.kind == "sgd":
+        return [torch.optim.SGD(parameters, rate, momentum=momentum, weight_decay=decay)]
+    adamw = partial(torch.optim.AdamW, lr=rate, betas=(momentum, 0.999), fused=True)
+    if config.kind == "adamw":
+        return [adamw(parameters, weight_decay=decay)]
+    others = [parameter for parameter in parameters if not suits_muon(parameter)]
+    return [
+        Muon([parameter for parameter in parameters if suits_muon(parameter)], rate, momentum, decay, bf16),
+        adamw([{"params": others}], weight_decay=0),
+    ]
+
+
 class ScheduledOptimizer:
-    def __init__(self, objective: Objective, steps_per_epoch: int, total_steps: int) -> None:
+    def __init__(self, objective: Objective, steps_per_epoch: int, total_steps: int, bf16: bool = False) -> None:
         self.parameters, self.config = objective.parameters, objective.optimizer
         self.steps_per_epoch, self.total_steps = steps_per_epoch, total_steps
-        rate, momentum, decay = self.config.learning_rate, self.config.momentum, self.config.weight_decay
-        self.optimizer = (
-            torch.optim.SGD(self.parameters, rate, momentum=momentum, weight_decay=decay)
-            if self.config.kind == "sgd"
-            else torch.optim.AdamW(self.parameters, rate, betas=(momentum, 0.999), weight_decay=decay, fused=True)
-        )
+        self.parts = _optimizers(self.parameters, self.config, bf16)
 
     def rate(self, step: int) -> float:
         return learning_rate(self.config, step, self.steps_per_epoch, self.total_steps)
@@ -44,10 +57,18 @@ class ScheduledOptimizer:
         if not torch.nn.utils.clip_grad_norm_(self.parameters, self.config.clip_norm or math.inf).isfinite():
             return False
         rate = self.rate(step)
-        if self.config.schedule == "halving" and step and rate < self.rate(step - 1):
-            self.optimizer.state.clear()  # halving starts the optimiser afresh, momentum included
-        for group in self.optimizer.param_groups:
-            group["lr"] = rate
-        self.optimizer.step()
-        self.optimizer.zero_grad()
+        for part in self.parts:
+            if self.config.schedule == "halving" and step and rate < self.rate(step - 1):
+                part.state.clear()  # halving starts the optimiser afresh, momentum included
+            for group in part.param_groups:
+                group["lr"] = rate
+            part.step()
+            part.zero_grad()
         return True
+
+    def state_dict(self) -> list[dict[str, Any]]:
+        return [part.state_dict() for part in self.parts]
+
+    def load_state_dict(self, states: list[dict[str, Any]]) -> None:
+        for part, state in zip(self.parts, states, strict=True):
+            part.load_state_dict(state)

@@ -60,7 +60,7 @@ class Trainer:
         self.steps_per_epoch = math.ceil(len(self.plan) / config.accumulate)
         self.total_steps = self.steps_per_epoch * config.epochs
         self.optimizers = {
-            name: ScheduledOptimizer(objective, self.steps_per_epoch, self.total_steps)
+            name: ScheduledOptimizer(objective, self.steps_per_epoch, self.total_steps, self.bf16)
             for name, objective in task.objectives().items()
         }
         self.step = 0
@@ -178,7 +178,7 @@ class Trainer:
                 "history": self.history,
                 "seconds": self.seconds_trained,
                 "model": self.model.state_dict(),
-                "optimizers": {name: each.optimizer.state_dict() for name, each in self.optimizers.items()},
+                "optimizers": {name: each.state_dict() for name, each in self.optimizers.items()},
             }
         )
         self.checkpoints.prune_epochs(self.history, self.config.average)
@@ -187,7 +187,7 @@ class Trainer:
         self.step, self.history, self.seconds_trained = state["step"], state["history"], state["seconds"]
         self.model.load_state_dict(state["model"])
         for name, each in self.optimizers.items():
-            each.optimizer.load_state_dict(state["optimizers"][name])
+            each.load_state_dict(state["optimizers"][name])
         print(f"resuming after step {self.step} of {self.total_steps}")
 
     @contextmanager

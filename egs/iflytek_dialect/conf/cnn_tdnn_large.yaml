@@ -1,7 +1,7 @@
 # For tens of hours without a GPU: a wider network, and fewer epochs.
 base: cnn_tdnn.yaml
 description: A CNN-TDNN trained with mixup
-augment: {crop_seconds: 2.0, mixup: 0.2, time_masks: {width: 15}}
+augment: {mixup: 0.2}
 model:
   encoder: {filters: [32, 64, 64], channels: 256, dilations: [1, 2, 3], output_size: 512}
   pooling: statistics

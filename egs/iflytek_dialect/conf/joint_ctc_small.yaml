@@ -5,4 +5,4 @@ model:
   pooling: mean
   batch_norm: false
 loss: {phone_weight: 0.5}
-train: {epochs: 24, batch_seconds: 48}
+train: {epochs: 48, validate_every: 2, average: {count: 14}}

@@ -6,8 +6,8 @@ model:
   rnn: {layers: 2, size: 32}
   pooling: mean
   batch_norm: false
-train: {epochs: 15, batch_seconds: 48, average: {count: 3}}
+train: {epochs: 20, validate_every: 2, average: {count: 5}}
 pretrain:
   model: {freeze_encoder: false}
   loss: {class_weight: 0, phone_weight: 1.0}
-  train: {epochs: 21, average: {count: 2}}
+  train: {epochs: 20, average: {count: 3}}

@@ -12,6 +12,7 @@ from leitai.models.layers import Conv2dLayer, Lengths, TdnnLayer, strided
 class Options(Section):
     filters: tuple[PositiveInt, ...] = (16, 32, 32)
     strides: tuple[tuple[PositiveInt, PositiveInt], ...] = ((2, 2), (2, 1), (2, 2))  # frequency, time
+    pool_frequency: bool = False  # keep each filter's strongest band: a pattern then counts at any pitch
     channels: PositiveInt = 128
     dilations: tuple[PositiveInt, ...] = (1, 2)
     output_size: PositiveInt = 256
@@ -31,7 +32,8 @@ class Encoder(nn.Module):
         for filters, stride in zip(options.filters, options.strides, strict=True):
             self.convolutions.append(Conv2dLayer(width, filters, stride=stride))
             width, num_bins = filters, -(-num_bins // stride[0])
-        width *= num_bins
+        self.pool_frequency = options.pool_frequency
+        width *= 1 if options.pool_frequency else num_bins
         for dilation in options.dilations:
             self.tdnn.append(TdnnLayer(width, options.channels, kernel=3, dilation=dilation))
             width = options.channels
@@ -41,7 +43,7 @@ class Encoder(nn.Module):
         x = x[:, None]
         for convolution, stride in zip(self.convolutions, self.time_strides, strict=True):
             x, lengths = convolution(x, lengths).relu_(), strided(lengths, stride)
-        x = x.flatten(1, 2)
+        x = x.amax(dim=2) if self.pool_frequency else x.flatten(1, 2)
         for layer in self.tdnn:
             x = layer(x, lengths)
         return self.projection(x), lengths
