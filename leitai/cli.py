@@ -25,10 +25,41 @@ def apply(options: argparse.Namespace) -> int:
     return apply_model(options.model, options.audio, options.out, options.json, options.pcm_format)
 
 
-def score(options: argparse.Namespace) -> int:
-    from leitai.commands.score import score_accuracy
+def accuracy(options: argparse.Namespace) -> int:
+    from leitai.commands.score_accuracy import score_accuracy
 
     return score_accuracy(options.ref, options.hyp, options.scores, options.encoding, options.json)
+
+
+def diarization(options: argparse.Namespace) -> int:
+    from leitai.commands.score_diarization import score_diarization
+
+    return score_diarization(
+        options.ref, options.hyp, options.uem, options.collar, options.ignore_overlap, options.encoding, options.json
+    )
+
+
+def add_metrics(scoring: argparse.ArgumentParser) -> None:
+    metrics = scoring.add_subparsers(required=True)
+
+    def add(name: str, about: str, files: str) -> argparse.ArgumentParser:
+        metric: argparse.ArgumentParser = metrics.add_parser(name, help=about)
+        metric.add_argument("ref", type=Path, metavar="REF", help=f"the references: {files}")
+        metric.add_argument("hyp", type=Path, metavar="HYP", help="the hypotheses, in the same form")
+        metric.add_argument("--encoding", default="utf-8")
+        metric.add_argument("--json", action="store_true", help="print one JSON object")
+        return metric
+
+    labels = add("accuracy", "of labels", "lines of an id and a label, or a table")
+    labels.add_argument("--scores", type=Path, help="a scores.tsv of log-posteriors, for Cavg and EER")
+    labels.set_defaults(command=accuracy)
+
+    for name, about in (("cder", "of speakers' turns, with DER beside it"), ("der", "the same as cder")):
+        turns = add(name, about, "an RTTM file, or a folder of them")
+        turns.add_argument("--collar", type=float, default=0.0, help="seconds unscored either side of a boundary [0]")
+        turns.add_argument("--ignore-overlap", action="store_true", help="leave overlapped speech out of DER")
+        turns.add_argument("--uem", type=Path, help="the times that DER and JER score")
+        turns.set_defaults(command=diarization)
 
 
 def make_parser() -> Parser:
@@ -45,14 +76,7 @@ def make_parser() -> Parser:
     applying.add_argument("--pcm-format", help="ENCODING,RATE,CHANNELS of .pcm and .raw files [s16le,16000,1]")
     applying.set_defaults(command=apply)
 
-    scoring = commands.add_parser("score", help="score hypotheses against references")
-    scoring.add_argument("metric", choices=["accuracy"])
-    scoring.add_argument("ref", type=Path, metavar="REF", help="lines of an id and a label, or a table")
-    scoring.add_argument("hyp", type=Path, metavar="HYP", help="the same, such as a submission's result.txt")
-    scoring.add_argument("--scores", type=Path, help="a scores.tsv of log-posteriors, for Cavg and EER")
-    scoring.add_argument("--encoding", default="utf-8")
-    scoring.add_argument("--json", action="store_true", help="print one JSON object")
-    scoring.set_defaults(command=score)
+    add_metrics(commands.add_parser("score", help="score hypotheses against references"))
     return parser
 
 

@@ -3,6 +3,7 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
+import pytest
 import soundfile
 
 from leitai.data.corpus import ReadOptions
@@ -83,4 +84,12 @@ def beep_corpus(folder, speakers=6, clips=3):
 def prepared(corpus, folder, **options):
     about = {"label": options.get("label", "label"), "demo": False}
     prepare(read_corpus(corpus, ReadOptions(**options), LAYOUT), folder, about)
+    return folder
+
+
+def golden(name):
+    """Official tools' answers on real corpora, whose licences keep them outside the repository."""
+    folder = ROOT.parent / "shared" / "golden" / name
+    if not folder.is_dir():
+        pytest.skip(f"the official tools' answers are not in {folder}")
     return folder

@@ -1,6 +1,5 @@
 """Stage 6: `results.json`, and its table."""
 
-import unicodedata
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -13,6 +12,7 @@ from leitai.metrics.classification import classification_scores, speaker_interva
 from leitai.metrics.detection import detection_scores
 from leitai.runtime.card import read_card
 from leitai.tasks.classification.hypotheses import Scores, read_scores
+from leitai.terminal import aligned
 
 RESULTS_FORMAT_VERSION = 1
 MOST_LABELS_SHOWN = 20
@@ -89,7 +89,7 @@ def format_sets(sets: dict[str, dict[str, Any]]) -> str:
         detection = [f"{found['cavg']:.4f}", f"{found['eer']:.2f}"] if "cavg" in found else ["-", "-"]
         accuracy = [f"{found['accuracy']:.2f}", f"{low:.1f} - {high:.1f}", f"{found['macro_f1']:.2f}"]
         rows.append([name, str(found["n"]), str(found["missing"]), *accuracy, *detection])
-    return _aligned(rows)
+    return aligned(rows)
 
 
 def format_classes(found: dict[str, Any], title: str) -> str:
@@ -100,16 +100,4 @@ def format_classes(found: dict[str, Any], title: str) -> str:
     for label, confused in zip(labels, counts, strict=True):
         figures = [f"{found['classes'][label][name]:.1f}" for name in ("precision", "recall", "f1")]
         rows.append([label, *figures, "", *map(str, confused[:shown])])
-    return _aligned(rows)
-
-
-def _aligned(rows: list[list[str]]) -> str:
-    def width(cell: str) -> int:
-        return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in cell)
-
-    widths = [max(map(width, column)) for column in zip(*rows, strict=True)]
-    lines = []
-    for first, *others in rows:
-        cells = [" " * (room - width(cell)) + cell for cell, room in zip(others, widths[1:], strict=True)]
-        lines.append("  ".join([first + " " * (widths[0] - width(first)), *cells]).rstrip())
-    return "\n".join(lines)
+    return aligned(rows)

@@ -1,4 +1,4 @@
-"""`leitai score`."""
+"""`leitai score accuracy`."""
 
 import json
 import sys

@@ -1,0 +1,1 @@
+"""From a recording's speaker embeddings to who spoke when, on NumPy."""
