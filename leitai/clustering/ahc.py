@@ -48,7 +48,7 @@ def cluster(vectors: np.ndarray, threshold: float) -> np.ndarray:
             break
         growing = np.flatnonzero((nearest[nearest] == indices) & (indices < nearest) & (similarity >= threshold))
         if not len(growing):  # rounding has broken a tie differently for each side
-            growing = similarity.argmax(keepdims=True)
+            growing = np.array([similarity.argmax()])
         absorbed = nearest[growing]
 
         sizes[growing] += sizes[absorbed]
