@@ -23,7 +23,7 @@ SHORTENED = {
     "cnn_tdnn": {"train": {"epochs": 20}},
     "xvector_small": {"train": {"epochs": 20}},
     "ecapa_small": {"train": {"epochs": 20}},
-    "resnet34_small": {"train": {"epochs": 20}},
+    "resnet34_small": {"train": {"epochs": 28}},
     "joint_ctc_small": {"train": {"epochs": 12}},
     "two_stage_small": {"train": {"epochs": 8}, "pretrain": {"train": {"epochs": 12}}},
 }

@@ -45,6 +45,7 @@ def test_padding_changes_nothing_and_onnx_equals_torch(system, tmp_path):
     for module in model.modules():  # fresh statistics would map padding to zero, and hide a missing mask
         if isinstance(module, torch.nn.modules.batchnorm._BatchNorm):
             module.running_mean.normal_(std=0.2)
+            module.weight.fill_(1)
     model.eval()
     lengths, features = torch.tensor([61, 8, 34]), torch.randn(3, 61, bins)
     together = model(features, lengths)

@@ -33,6 +33,7 @@ class BasicBlock(nn.Module):
         self.time_stride = stride[1]
         self.first = Conv2dLayer(inputs, outputs, stride=stride)
         self.second = Conv2dLayer(outputs, outputs)
+        nn.init.zeros_(self.second.norm.weight)  # starting as its shortcut, it learns sooner (Goyal et al., 2017)
         reshapes = inputs != outputs or stride != (1, 1)
         self.shortcut = Conv2dLayer(inputs, outputs, kernel=1, stride=stride) if reshapes else nn.Identity()
 
