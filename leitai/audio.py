@@ -16,9 +16,12 @@ import numpy as np
 from leitai.errors import UserError
 
 HEADERLESS_SUFFIXES = (".pcm", ".raw")
-AUDIO_SUFFIXES = (".wav", ".flac", ".mp3", ".ogg", ".oga", ".opus", ".m4a", ".aac", ".sph", *HEADERLESS_SUFFIXES)
+AUDIO_SUFFIXES = (
+    ".wav", ".w64", ".aif", ".aiff", ".flac", ".mp3", ".ogg", ".oga", ".opus", ".m4a", ".aac", ".webm", ".mka", ".wma",
+    ".amr", ".sph", *HEADERLESS_SUFFIXES,
+)  # fmt: skip
 # Naming the containers keeps out playlists, which would make FFmpeg open other files and URLs.
-CONTAINERS = "wav,w64,aiff,flac,mp3,ogg,mov,aac,matroska,nistsphere,amr"
+CONTAINERS = "wav,w64,aiff,flac,mp3,ogg,mov,aac,matroska,asf,nistsphere,amr"
 DEFAULT_PCM_FORMAT = "s16le,16000,1"
 SAMPLE_BYTES = {"u8": 1, "s8": 1, "alaw": 1, "mulaw": 1} | {
     f"{kind}{bits}{order}": bits // 8
@@ -94,12 +97,16 @@ def inspect_audio(source: AudioSource) -> AudioInfo:
 
 
 def find_audio(folder: Path) -> list[Path]:
-    """Every audio file below the folder. Hidden files, such as macOS's `._` companions, are not audio."""
+    return [file for file in find_files(folder) if file.suffix.lower() in AUDIO_SUFFIXES]
+
+
+def find_files(folder: Path) -> list[Path]:
+    """Every file below the folder, apart from hidden ones such as macOS's `._` companions."""
     found, visited = [], set()
     for parent, folders, names in os.walk(folder, followlinks=True):
         visited.add(os.path.realpath(parent))
         folders[:] = [f for f in folders if f[0] != "." and os.path.realpath(Path(parent, f)) not in visited]
-        found += [Path(parent, name) for name in names if name[0] != "." and name.lower().endswith(AUDIO_SUFFIXES)]
+        found += [Path(parent, name) for name in names if name[0] != "."]
     return sorted(found)
 
 
@@ -130,7 +137,9 @@ def _decode(source: AudioSource) -> Iterator[tuple[np.ndarray, int]]:
             guessed = container.format.name in ("mp3", "aac") and not stream.start_time
             promised = 0.0 if guessed or not stream.time_base else float((stream.duration or 0) * stream.time_base)
     except (av.FFmpegError, ValueError) as error:
-        raise source.error(f"is truncated, damaged or not audio ({getattr(error, 'strerror', error)})") from None
+        raise source.error(
+            f"is truncated, damaged or not audio of a known format ({getattr(error, 'strerror', error)})"
+        ) from None
     if not seconds:
         raise source.error("is empty")
     if promised - seconds > TRUNCATION_SECONDS:

@@ -28,7 +28,7 @@ def apply(options: argparse.Namespace) -> int:
 def accuracy(options: argparse.Namespace) -> int:
     from leitai.commands.score_accuracy import score_accuracy
 
-    return score_accuracy(options.ref, options.hyp, options.scores, options.encoding, options.json)
+    return score_accuracy(options.ref, options.hyp, options.label, options.scores, options.encoding, options.json)
 
 
 def diarization(options: argparse.Namespace) -> int:
@@ -51,6 +51,7 @@ def add_metrics(scoring: argparse.ArgumentParser) -> None:
         return metric
 
     labels = add("accuracy", "of labels", "lines of an id and a label, or a table")
+    labels.add_argument("--label", default="label", help="the column to score, in a table that has several")
     labels.add_argument("--scores", type=Path, help="a scores.tsv of log-posteriors, for Cavg and EER")
     labels.set_defaults(command=accuracy)
 

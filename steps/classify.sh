@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Classifies audio on the CPU, from the model folder alone. Each split gets a hyp.txt and a scores.tsv.
+# Classifies audio on the CPU, from the model folder alone. Each split gets a ref.txt, a hyp.txt and a scores.tsv.
 #
 # Usage: steps/classify.sh [options] MODEL MANIFESTS ANSWERS
 set -euo pipefail

@@ -12,9 +12,10 @@ def stereo(rate, seconds=2.0):
     return np.stack([beeps(500, seconds, rate), beeps(1500, seconds, rate)])
 
 
-def write_m4a(path, audio, rate):
+def write_encoded(path, audio, rate):
     with av.open(str(path), "w") as container:
-        stream = container.add_stream("aac", rate=rate, layout="stereo")
+        codec = {".m4a": "aac", ".webm": "libopus", ".wma": "wmav2"}[path.suffix]
+        stream = container.add_stream(codec, rate=rate, layout="stereo", bit_rate=128_000)
         frame = av.AudioFrame.from_ndarray(audio, format="fltp", layout="stereo")
         frame.sample_rate, frame.pts = rate, 0
         container.mux([*stream.encode(frame), *stream.encode(None)])
@@ -36,7 +37,10 @@ def peak_hz(samples, rate):
         ("a.mp3", "MPEG_LAYER_III", 44100),
         ("a.ogg", "VORBIS", 16000),
         ("a.ogg", "OPUS", 48000),
+        ("a.aiff", "PCM_16", 44100),
         ("a:b.m4a", None, 44100),
+        ("a.webm", None, 48000),
+        ("a.wma", None, 44100),
     ],
 )
 def test_every_format_gives_the_same_sound(tmp_path, name, subtype, rate):
@@ -44,7 +48,7 @@ def test_every_format_gives_the_same_sound(tmp_path, name, subtype, rate):
     if subtype:
         soundfile.write(tmp_path / name, audio.T, rate, subtype)
     else:
-        write_m4a(tmp_path / name, audio, rate)
+        write_encoded(tmp_path / name, audio, rate)
     read, found_rate = read_audio(source)
     assert found_rate == rate
     assert read.shape[1] / rate == pytest.approx(2, abs=0.06)
@@ -77,7 +81,7 @@ def test_many_channels_keep_their_order(tmp_path):
 def test_truncated_and_empty_files_are_named(tmp_path, name):
     path = tmp_path / name
     if name == "a.m4a":
-        write_m4a(path, stereo(16000), 16000)
+        write_encoded(path, stereo(16000), 16000)
     else:
         soundfile.write(
             path, stereo(16000).T, 16000, **({"format": "RAW", "subtype": "PCM_16"} if "pcm" in name else {})

@@ -54,6 +54,7 @@ def test_score_imports_no_torch(answers):
         "a.pcm\tJi Lu\t0.9\nb.pcm\t粤语\t0.8\n",
         "a.pcm; Ji Lu\nb.pcm; 粤语\n",
         "Results\n\nFile,Dialect\na.pcm,Ji Lu\nb.pcm,粤语\n",
+        "name,lang\na.pcm,Ji Lu\nb.pcm,粤语\n",
         "speaker\tlabel\tutt\ns\tJi Lu\ta.pcm\ns\t粤语\tb.pcm\n",
     ],
 )
@@ -145,3 +146,19 @@ def test_fusion_is_the_geometric_mean_of_its_members(lab, model, corpus, tmp_pat
     corpus.table.write_text(corpus.table.read_text().replace("\tdev\t", "\ttrain\t"))
     with pytest.raises(UserError, match="another split"):
         fuse(prepared(corpus.folder, tmp_path / "resplit"), members, tmp_path / "leaky")
+
+
+def test_score_takes_the_table_that_trained_the_model(tmp_path):
+    (tmp_path / "ref.csv").write_text("file,speaker,性别\n录音\\a.wav,s,女\n录音\\b.wav,t,男\n")
+    (tmp_path / "hyp.txt").write_text("录音/a\t女\n./录音/b.wav\t女\n")
+    done = leitai("score", "accuracy", tmp_path / "ref.csv", tmp_path / "hyp.txt", "--label", "性别", "--json")
+    assert [json.loads(done.stdout)[key] for key in ("accuracy", "missing")] == [50, 0]
+
+
+def test_apply_says_what_it_left_out_and_what_was_silent(model, tmp_path):
+    soundfile.write(tmp_path / "a.aiff", beeps(BEEP_HZ["low"]), 16000)
+    soundfile.write(tmp_path / "quiet.wav", np.zeros(8000), 16000)
+    (tmp_path / "notes.txt").touch()
+    done = leitai("apply", model, tmp_path, "--json")
+    assert len(records(done)) == 2 and records(done)[0]["label"] == "low"
+    assert "quiet.wav is silent" in done.stderr and "notes.txt" in done.stderr and "a.aiff" not in done.stderr

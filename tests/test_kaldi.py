@@ -4,9 +4,13 @@ import numpy as np
 import pytest
 import soundfile
 
+from leitai.audio import AudioSource, inspect_audio
+from leitai.data.corpus import Utterance
+from leitai.data.features import store_features
 from leitai.data.kaldi_export import export_kaldi
-from leitai.data.manifests import cuts_with_audio, label_of, read_cuts
+from leitai.data.manifests import cuts_with_audio, label_of, make_cut, read_cuts
 from leitai.errors import UserError
+from leitai.runtime.frontend import Frontend
 from tests.helpers import beeps, prepared, write_table
 
 
@@ -87,3 +91,27 @@ def test_export_then_import_gives_the_same_data(corpus, tmp_path):
     assert "low0 low0-0 low0-1 low0-2" in (tmp_path / "kaldi" / "dev" / "spk2utt").read_text().splitlines()
     with pytest.raises(UserError, match="not empty"):
         export_kaldi(first, tmp_path / "kaldi")
+
+
+@pytest.mark.parametrize("speakers", [("1", "10"), ("a", "a-a"), ("a b", "a_b")])
+def test_an_export_keeps_names_apart_and_sorts_as_kaldi_needs(corpus, tmp_path, speakers):
+    for name, speaker, hz in zip(("x 1.wav", "x_1.wav"), speakers, (300, 500), strict=True):
+        soundfile.write(corpus.folder / name, beeps(hz), 16000)
+        corpus.rows.append({**corpus.rows[0], "utt": f"{speaker}_z", "file": name, "speaker": speaker, "split": "dev"})
+    export_kaldi(prepared(write_table(corpus.table, corpus.rows), tmp_path / "out"), tmp_path / "kaldi")
+    utt2spk, wav_scp, segments = (
+        [line.split(maxsplit=2) for line in (tmp_path / "kaldi" / "dev" / name).read_text().splitlines()]
+        for name in ("utt2spk", "wav.scp", "segments")
+    )
+    assert utt2spk == sorted(utt2spk) == sorted(utt2spk, key=lambda pair: pair[::-1])
+    assert len({speaker for _, speaker in utt2spk}) == 5
+    assert len(wav_scp) == len({recording for _, recording, _ in segments}) == 11
+
+
+def test_the_front_end_cannot_contradict_a_segments_channel(tmp_path):
+    soundfile.write(tmp_path / "call.wav", np.stack([beeps(300), beeps(900)], axis=1), 16000)
+    source = AudioSource(str(tmp_path / "call.wav"))
+    cuts = [make_cut(Utterance("a", source, "line 1", channel=0), "call", inspect_audio(source))]
+    store_features(cuts, Frontend(channel=0), False, tmp_path / "agreeing", job=1)
+    with pytest.raises(UserError, match=r"'a' channel 0, but frontend\.channel is 1"):
+        store_features(cuts, Frontend(channel=1), False, tmp_path / "other", job=1)

@@ -149,3 +149,35 @@ def test_real_speech_prepares_whole(tmp_path):
     out = prepared(SHARED_DATA / "lid", tmp_path)
     assert sum(counts["utterances"] for counts in read_summary(out)["sets"].values()) == 967
     assert not (out / "problems.txt").exists()
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "leaks"),
+    [
+        ({}, {}, True),
+        ({}, {"start": 0.1, "end": 0.5}, True),
+        ({"speaker": "x"}, {"speaker": "y"}, True),
+        ({}, {"split": "train", "fold": 1}, True),
+        ({"start": 0, "end": 0.35}, {"start": 0.3, "end": 0.55}, False),
+        ({"speaker": "x"}, {"speaker": "y", "start": 0.1, "end": 0.5}, False),
+    ],
+)
+def test_the_same_audio_is_not_in_two_splits_or_folds(corpus, tmp_path, first, second, leaks):
+    rows = [{**row, "speaker": "", "start": "", "end": "", "fold": 0} for row in corpus.rows]
+    rows[0] |= {"split": "train", **first}
+    write_table(corpus.table, [*rows, {**rows[0], "utt": "again", "split": "test", "speaker": "", **second}])
+    if leaks:
+        with pytest.raises(UserError, match=r"same audio is in another split or fold at .*line 2"):
+            prepared(corpus.folder, tmp_path / "out")
+    else:
+        assert "again" in {reference.utt for reference in read_references(prepared(corpus.folder, tmp_path / "out"))}
+
+
+@pytest.mark.parametrize(
+    ("column", "typed"), [("speaker", "Speaker Name"), ("start", "start_sec"), ("end", "End (s)"), ("split", "set")]
+)
+def test_a_column_under_another_name_is_not_passed_over(corpus, tmp_path, column, typed):
+    rows = [{**row, "start": 0, "end": 0.5} for row in corpus.rows]
+    write_table(corpus.table, [{typed if name == column else name: cell for name, cell in r.items()} for r in rows])
+    with pytest.raises(UserError, match=f"none called '{column}'"):
+        prepared(corpus.folder, tmp_path / "out")

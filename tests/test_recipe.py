@@ -57,6 +57,11 @@ def test_the_demo_runs_every_stage_and_is_well_above_chance(demo):
     assert list(found["sets"]) == ["dev", "dev_long", "dev_short"]
     assert found["sets"]["dev"]["accuracy"] > 50 and found["sets"]["dev"]["cavg"] < 0.3
     assert (found["format_version"], found["outside_data"], found["data"]["demo"]) == (1, [], True)
+    answers = [demo.exp / "decode" / "dev" / name for name in ("ref.txt", "hyp.txt")]
+    assert (
+        json.loads(leitai("score", "accuracy", *answers, "--json").stdout)["accuracy"]
+        == found["sets"]["dev"]["accuracy"]
+    )
     assert list((demo.exp / "tensorboard").glob("events.*"))
 
 

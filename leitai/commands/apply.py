@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from leitai.audio import DEFAULT_PCM_FORMAT, AudioError, AudioSource, PcmFormat, find_audio, read_audio
-from leitai.errors import UserError
+from leitai.audio import DEFAULT_PCM_FORMAT, AudioError, AudioSource, PcmFormat, find_audio, find_files, read_audio
+from leitai.errors import UserError, some_of
 from leitai.runtime.card import model_folder
 from leitai.runtime.classifier import Classifier
 from leitai.tasks.classification.hypotheses import Scores, write_answers
@@ -21,6 +21,8 @@ def apply_model(model: Path, paths: list[Path], out: Path | None, as_json: bool,
     pcm_format = pcm_format or DEFAULT_PCM_FORMAT
     PcmFormat.parse(pcm_format)
     classifier = Classifier(model_folder(model))
+    if out and out.exists() and not out.is_dir():
+        raise UserError(f"--out {out} is a file. Name a folder.")
     if out and (taken := [name for name in ("hyp.txt", "scores.tsv") if (out / name).exists()]):
         raise UserError(f"{out / taken[0]} exists. Remove it, or choose another --out.")
 
@@ -28,11 +30,19 @@ def apply_model(model: Path, paths: list[Path], out: Path | None, as_json: bool,
         if path.is_dir():
             return f"{path} holds no audio files. Name a file itself if its suffix is unusual."
         try:
-            return classifier.log_posteriors(*read_audio(AudioSource(str(path), pcm_format=pcm_format)))
+            audio, rate = read_audio(AudioSource(str(path), pcm_format=pcm_format))
+            if classifier.hears_nothing(audio):
+                sys.stderr.write(f"warning: {path} is silent where the model listens, so its label means nothing\n")
+            return classifier.log_posteriors(audio, rate)
         except UserError as error:
             return str(error) if isinstance(error, AudioError) else f"{path}: {error}"
 
     files = list(dict.fromkeys(file for path in paths for file in find_audio(path) or [path]))
+    if skipped := sorted({file for path in paths for file in find_files(path)} - set(files)):
+        print(
+            f"note: {len(skipped)} file(s) without an audio suffix are left out: {some_of(map(str, skipped), 3)}",
+            file=sys.stderr,
+        )
     scores = Scores(classifier.labels, {})
     pool = ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS))
     try:

@@ -10,8 +10,8 @@ from leitai.tasks.classification.hypotheses import Scores, read_labels, read_sco
 from leitai.tasks.classification.results import detection_from, format_classes, format_sets
 
 
-def score_accuracy(ref: Path, hyp: Path, scores_file: Path | None, encoding: str, as_json: bool) -> int:
-    references, answers = read_labels(ref, encoding), read_labels(hyp, encoding)
+def score_accuracy(ref: Path, hyp: Path, column: str, scores_file: Path | None, encoding: str, as_json: bool) -> int:
+    references, answers = read_labels(ref, encoding, column), read_labels(hyp, encoding, column)
     if not references:
         raise UserError(f"{ref} is empty. It needs lines of an id and a label.")
     hypotheses = {name: answers[utt] for utt, name in renamed_like(list(references), answers).items()}

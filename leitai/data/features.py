@@ -22,6 +22,7 @@ def store_features(cuts: list[DataCut], frontend: Frontend, keep_waveforms: bool
     with (folder / f"archive.{job}.bin").open("wb") as archive:
         for cut, audio in cuts_with_audio(cuts):
             try:
+                _check_channel(cut, frontend)
                 waveform = frontend.waveform(audio, cut.sampling_rate)
             except UserError as error:
                 raise UserError(f"{cut.recording.sources[0].source}: {error}") from None
@@ -35,3 +36,12 @@ def store_features(cuts: list[DataCut], frontend: Frontend, keep_waveforms: bool
     about = {"frontend": asdict(frontend), "waveforms": keep_waveforms, "extractor": default_backend()}
     if job == 1:
         write_json(folder / "features.json", about, DATA_FORMAT_VERSION)
+
+
+def _check_channel(cut: DataCut, frontend: Frontend) -> None:
+    """Otherwise a model would be trained on one side of a call and applied to the other."""
+    if cut.num_channels < cut.recording.num_channels and frontend.channel not in ("mix", cut.channel):
+        raise UserError(
+            f"the corpus gives '{cut.id}' channel {cut.channel}, but frontend.channel is {frontend.channel}. "
+            "Make them agree, or set only one."
+        )

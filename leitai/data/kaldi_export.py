@@ -24,13 +24,11 @@ def export_kaldi(manifests: Path, folder: Path) -> None:
 
 def _export_split(cuts: list[DataCut], folder: Path) -> None:
     files: dict[str, dict[str, str]] = defaultdict(dict)
-    for cut in cuts:
+    speakers = _tokens([cut.supervisions[0].speaker for cut in cuts])
+    utts = _in_speaker_order(_tokens([cut.id for cut in cuts]), speakers)
+    recordings = _tokens([cut.recording_id for cut in cuts])
+    for cut, utt, speaker, recording in zip(cuts, utts, speakers, recordings, strict=True):
         supervision = cut.supervisions[0]
-        speaker, recording, utt = _token(supervision.speaker), _token(cut.recording_id), _token(cut.id)
-        # Kaldi needs utterances to sort in their speakers' order.
-        utt = utt if utt.startswith(speaker) else f"{speaker}-{utt}"
-        if utt in files["utt2spk"]:
-            raise UserError(f"two ids become '{utt}' once their spaces are replaced. Rename one.")
         if recording not in files["wav.scp"]:
             files["wav.scp"][recording] = _wav_for_kaldi(cut, folder / "wav" / f"{recording}.wav")
             files["reco2dur"][recording] = f"{cut.recording.duration:.6f}"
@@ -51,6 +49,28 @@ def _export_split(cuts: list[DataCut], folder: Path) -> None:
 
 def _token(text: str) -> str:
     return re.sub(r"[\s/]+", "_", text)
+
+
+def _tokens(names: list[str]) -> list[str]:
+    """Names that differ still differ once their spaces and slashes are replaced."""
+    token_of = {name: name for name in names if name == _token(name)}
+    taken = set(token_of)
+    for name in sorted(set(names) - taken):
+        token = _token(name)
+        while token in taken:
+            token += "_"
+        taken.add(token)
+        token_of[name] = token
+    return [token_of[name] for name in names]
+
+
+def _in_speaker_order(utts: list[str], speakers: list[str]) -> list[str]:
+    """Kaldi needs utterances to sort as their speakers do. '!' sorts first, so it serves where '-' does not."""
+    prefixed = ([f"{speaker}{mark}{utt}" for utt, speaker in zip(utts, speakers, strict=True)] for mark in "-!")
+    for ids in (utts, *prefixed):
+        if [speaker for _, speaker in sorted(dict(zip(ids, speakers, strict=True)).items())] == sorted(speakers):
+            return ids
+    raise UserError("no prefix makes the utterances sort as their speakers do. Take '!' out of the speakers' names.")
 
 
 def _wav_for_kaldi(cut: DataCut, copy: Path) -> str:

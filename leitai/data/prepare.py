@@ -23,6 +23,7 @@ from leitai.files import write_lines, write_text
 LONG_SECONDS = 3.0
 # Times are typed to a few decimals, and decoders differ by a frame.
 END_TOLERANCE_SECONDS = 0.06
+SHORTEST_SECONDS = 0.001
 PROBLEMS_SHOWN = 10
 
 
@@ -122,7 +123,9 @@ def _segment_problem(utterance: Utterance, info: AudioInfo) -> str | None:
             f"{utterance.start:g} to {end:g} s runs past the end of {utterance.audio.location}, which has "
             f"{info.seconds:.2f} s. Correct the times, which are in seconds, or replace a truncated file."
         )
-    if min(end, info.seconds) - utterance.start < 0.001:
+    if info.seconds < SHORTEST_SECONDS:
+        return f"{utterance.audio.location} holds only {info.samples} sample(s). Replace it, or leave it out."
+    if min(end, info.seconds) - utterance.start < SHORTEST_SECONDS:
         return f"it ends at {end:g} s and starts at {utterance.start:g} s. The end is a time, not a duration."
     if not 0 <= (utterance.channel or 0) < info.channels:
         return f"{utterance.audio.location} has no channel {utterance.channel}. Channels count from 0."

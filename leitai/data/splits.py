@@ -15,6 +15,8 @@ SPLIT_NAMES = {
     **dict.fromkeys(("test", "testing", "eval", "evaluation", "测试", "测试集"), "test"),
 }
 HELD_OUT_SHARE = 0.1
+# Neighbouring segments may overlap this much through padding and rounding.
+SHARED_SECONDS = 0.25
 
 
 def split_of_folder(name: str) -> str | None:
@@ -32,8 +34,10 @@ def assign_splits(utterances: list[Utterance]) -> list[str]:
             utterance.split = SPLIT_NAMES[utterance.split.lower()]
         _check_speakers_apart(utterance for utterance in utterances if utterance.speaker)
 
+    _check_audio_apart(utterances)
+
     if nameless := [utterance for utterance in utterances if not utterance.speaker]:
-        notes.append(f"{len(nameless)} utterances name no speaker, so each audio file counts as one")
+        notes.append(f"{len(nameless)} utterances name no speaker, so each audio file counts as one in its split")
         # Named after its first utterance, not its path, so that moving the corpus does not change the split.
         names: dict[tuple[str, str, str], str] = {}
         for utterance in sorted(nameless, key=lambda utterance: utterance.id):
@@ -95,6 +99,25 @@ def _check_speakers_apart(utterances: Iterable[Utterance]) -> None:
                 f"{other.split} at {other.origin}, which would inflate the score. "
                 "Keep each speaker in one split, and give different people different names."
             )
+
+
+def _check_audio_apart(utterances: list[Utterance]) -> None:
+    """Only two named people who talk at once may share a stretch of audio across splits or folds."""
+    unfinished: dict[str, list[Utterance]] = defaultdict(list)
+    for utterance in sorted(utterances, key=lambda utterance: utterance.start):
+        location, start = utterance.audio.location, utterance.start + SHARED_SECONDS
+        unfinished[location] = [other for other in unfinished[location] if other.end is None or other.end > start]
+        for other in unfinished[location]:
+            same_span = (other.start, other.end) == (utterance.start, utterance.end)
+            other_channel = len({other.channel, utterance.channel} - {None}) == 2
+            if other_channel or (other.speaker and utterance.speaker and not same_span):
+                continue
+            if (other.split, other.columns.get("fold")) != (utterance.split, utterance.columns.get("fold")):
+                raise UserError(
+                    f"{utterance.origin}: the same audio is in another split or fold at {other.origin}, "
+                    "which would inflate the score. Remove one of the two."
+                )
+        unfinished[location].append(utterance)
 
 
 def _digest(*parts: str) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path, PurePosixPath
 from leitai.audio import AudioSource
 from leitai.data.corpus import Corpus, ReadOptions, Utterance
 from leitai.data.delimited import Row, Table, column_name, read_table
+from leitai.data.splits import SPLIT_NAMES
 from leitai.errors import UserError, nearest
 
 DESCRIPTION = "a CSV or TSV table with a 'file' column, or a folder that holds one as index.tsv"
@@ -14,10 +15,11 @@ INDEX_FILE = "index.tsv"
 OWN_FIELDS = ("file", "utt", "start", "end", "speaker", "split", "text")
 UNKNOWN = ("", "-", "n/a", "#n/a")  # not "nan", which is the code of Min Nan
 # Keeping these as ordinary columns would silently use whole files, or put one voice into every split.
-LOOKALIKES = {
-    "speaker": ("spk", "spk_id", "spkid", "speaker_id", "speakerid", "speaker id", "client_id", "说话人"),
-    "start": ("begin", "start_time", "start time", "onset", "offset"),
-    "end": ("stop", "end_time", "end time"),
+TIME_UNIT = "(time|at)?(s|secs?|seconds?|ms|frame|sample|秒)?"
+LOOKALIKES = {  # over a column's letters alone
+    "speaker": "(spkr?|speaker|talker)(id|name|no|number)?|clientid|说话人.*",
+    "start": f"(start|begin|onset|offset|开始|起始)(时间)?{TIME_UNIT}",
+    "end": f"(end|stop|结束)(时间)?{TIME_UNIT}",
 }
 
 
@@ -51,13 +53,7 @@ def read(path: Path, options: ReadOptions) -> Corpus:
             f"{path} has no '{label}' column. {nearest(label, table.columns)} "
             f"Choose one with --label: {', '.join(table.columns)}."
         )
-    for name, others in LOOKALIKES.items():
-        if name not in table.columns and (
-            found := [other for other in others if other in set(table.columns) - {label}]
-        ):
-            raise UserError(f"{path} has a column '{found[0]}' but none called '{name}'. If it is that, rename it.")
-    if {"start", "duration"} <= set(table.columns) and "end" not in table.columns:
-        raise UserError(f"{path} has 'start' and 'duration' but no 'end'. Add it: the start plus the duration.")
+    _check_column_names(table, label, path)
 
     decimal_comma = not any("." in row["start"] + row["end"] for row in table.rows)
     utterances = []
@@ -79,6 +75,17 @@ def read(path: Path, options: ReadOptions) -> Corpus:
             )
         )
     return Corpus(path, "table", utterances)
+
+
+def _check_column_names(table: Table, label: str, path: Path) -> None:
+    for column in (column for column in table.columns if column not in (label, *OWN_FIELDS)):
+        meant = [name for name, like in LOOKALIKES.items() if re.fullmatch(like, re.sub(r"[\W_]", "", column))]
+        if table.rows and all(row[column].lower() in SPLIT_NAMES for row in table.rows):
+            meant.append("split")
+        if meant and meant[0] not in table.columns:
+            raise UserError(f"{path} has a column '{column}' but none called '{meant[0]}'. If it is that, rename it.")
+    if {"start", "duration"} <= set(table.columns) and "end" not in table.columns:
+        raise UserError(f"{path} has 'start' and 'duration' but no 'end'. Add it: the start plus the duration.")
 
 
 def _id_from_file(cell: str, start: float | None, end: float | None) -> str:

@@ -54,6 +54,11 @@ class Classifier:
         logits = np.mean([self.logits(self.frontend.fbank(piece)) for piece in pieces], axis=0, dtype=np.float64)
         return log_softmax(logits / self.card["temperature"])
 
+    def hears_nothing(self, audio: np.ndarray) -> bool:
+        if self.members:
+            return all(member.hears_nothing(audio) for member in self.members)
+        return not np.ptp(self.frontend.one_channel(audio))
+
     def logits(self, features: np.ndarray) -> np.ndarray:
         """(frames, bins) -> (labels,), before calibration."""
         batch = normalized(features, self.card["normalize"])[None]

@@ -71,7 +71,7 @@ class Frontend:
 
     def waveform(self, audio: np.ndarray, sample_rate: int) -> np.ndarray:
         """(channels, time) at any rate -> (time,) at this front end's."""
-        samples = resample(self._one_channel(audio), sample_rate, self.sample_rate)
+        samples = resample(self.one_channel(audio), sample_rate, self.sample_rate)
         if self.vad:
             samples = self._voiced(samples)
         if self.crop_seconds:
@@ -99,7 +99,7 @@ class Frontend:
         centres: np.ndarray = 700 * np.expm1(_mel_edges(self)[1:-1] / 1127)
         return centres
 
-    def _one_channel(self, audio: np.ndarray) -> np.ndarray:
+    def one_channel(self, audio: np.ndarray) -> np.ndarray:
         if len(audio) == 1:
             return np.asarray(audio[0])
         if self.channel == "mix":

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from leitai.data.summary import read_references, read_summary
 from leitai.errors import UserError
+from leitai.files import write_lines
 from leitai.runtime.card import read_card, write_card
 from leitai.tasks.classification.hypotheses import Scores, read_scores, write_answers
 
@@ -19,6 +20,7 @@ def merge_jobs(model: Path, manifests: Path, splits: list[str], folder: Path) ->
         if len(by_utt) != sets[split]["utterances"]:
             raise UserError(f"only {len(by_utt)} of {sets[split]['utterances']} {split} utterances were decoded")
         write_answers(folder / split, Scores(card["labels"], by_utt))
+        write_lines(folder / split / "ref.txt", sorted(f"{r.utt}\t{r.label}" for r in references if r.split == split))
     write_card(folder, card)
     for job in jobs:
         shutil.rmtree(job)

@@ -8,12 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
-from leitai.data.delimited import read_table, split_line
+from leitai.data.delimited import column_name, read_table, split_line
 from leitai.errors import UserError
 from leitai.files import numbered_lines, write_lines
 
 ID_COLUMNS = ("utt", "id", "file")
-AUDIO_SUFFIX = re.compile(r"\.(pcm|raw|wav|flac|mp3|ogg|opus|m4a)$", re.IGNORECASE)
+ID_HEADING = re.compile(r"(file[ _]?)?(name|path)|(utt|utterance)[ _]?id|utterance|audio|key|文件名?", re.IGNORECASE)
+AUDIO_SUFFIX = re.compile(r"\.(pcm|raw|wav|aiff?|flac|mp3|og[ga]|opus|m4a|aac|webm|wma|amr|sph)$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -51,10 +52,10 @@ def read_scores(path: Path, encoding: str = "utf-8") -> Scores:
     return Scores(labels, by_utt)
 
 
-def read_labels(path: Path, encoding: str = "utf-8") -> dict[str, str]:
+def read_labels(path: Path, encoding: str = "utf-8", column: str = "label") -> dict[str, str]:
     """Lines of an id and a label, as in `result.txt` and `utt2lang`, or a table with a header."""
     labels: dict[str, str] = {}
-    for origin, cells in _label_rows(path, encoding):
+    for origin, cells in _label_rows(path, encoding, column_name(column)):
         if len(cells) != 2 or not all(cells):
             raise UserError(f"{origin}: expected an id and a label, separated by a tab")
         if cells[0] in labels:
@@ -68,33 +69,37 @@ def renamed_like(ids: Sequence[str], answers: Mapping[str, object]) -> dict[str,
     known = set(ids)
     stems: dict[str, list[str]] = {}
     for utt in ids:
-        stems.setdefault(AUDIO_SUFFIX.sub("", utt), []).append(utt)
+        stems.setdefault(_stem(utt), []).append(utt)
     names = {}
     for utt in answers:
-        candidates = stems.get(AUDIO_SUFFIX.sub("", utt), [])
+        candidates = stems.get(_stem(utt), [])
         names[utt] = candidates[0] if utt not in known and len(candidates) == 1 else utt
     if len(set(names.values())) < len(names):
         raise UserError("an id is answered twice, with different file suffixes. Keep one line for it.")
     return names
 
 
-def _label_rows(path: Path, encoding: str) -> Iterator[tuple[str, list[str]]]:
+def _stem(utt: str) -> str:
+    return AUDIO_SUFFIX.sub("", utt).replace("\\", "/").removeprefix("./")
+
+
+def _label_rows(path: Path, encoding: str, column: str) -> Iterator[tuple[str, list[str]]]:
     table = read_table(path, ID_COLUMNS, encoding)
     if table and len(table.columns) > 1:
         id_column = next(name for name in ID_COLUMNS if name in table.columns)
         others = [name for name in table.columns if name != id_column]
-        if "label" not in others and len(others) > 1:
-            raise UserError(f"{path} has several columns, and none called 'label'. Rename the one to score.")
-        label_column = "label" if "label" in others else others[0]
+        label_column = column if column in others else others[0]
+        if label_column != column and len(others) > 1:
+            raise UserError(f"{path} has several columns, and none called '{column}'. Choose one with --label.")
         yield from ((row.origin, [row[id_column], row[label_column]]) for row in table.rows)
         return
     lines = list(numbered_lines(path, encoding))
     if len(lines) > 1 and not _delimiter(lines[0][1]) and all(_delimiter(line) for _, line in lines[1:]):
         raise UserError(f"{lines[0][0]} is laid out unlike the other lines. If it is a title, remove it.")
-    for origin, line in lines:
+    for index, (origin, line) in enumerate(lines):
         delimiter = _delimiter(line)
         cells = split_line(line, delimiter) if delimiter else line.split(maxsplit=1)
-        if any(cells):
+        if any(cells) and (index or not ID_HEADING.fullmatch(cells[0])):
             yield origin, cells[:2]  # `leitai apply` prints a posterior after the label
 
 
