@@ -15,7 +15,7 @@ from leitai.data.rttm import write_rttm
 from leitai.metrics.timeline import Segment
 
 RECORDINGS, SEGMENTS = 43, 535
-ROUNDS = 5
+ROUNDS = 3
 
 
 def dialogue(rng: np.random.Generator) -> tuple[list[Segment], list[Segment]]:
