@@ -96,8 +96,12 @@ def inspect_audio(source: AudioSource) -> AudioInfo:
     return AudioInfo(shapes[0][0], shapes[0][1], sum(samples for _, _, samples in shapes))
 
 
+def only_audio(files: list[Path]) -> list[Path]:
+    return [file for file in files if file.suffix.lower() in AUDIO_SUFFIXES]
+
+
 def find_audio(folder: Path) -> list[Path]:
-    return [file for file in find_files(folder) if file.suffix.lower() in AUDIO_SUFFIXES]
+    return only_audio(find_files(folder))
 
 
 def find_files(folder: Path) -> list[Path]:

@@ -11,7 +11,8 @@ from leitai.data.prepare import prepare
 from leitai.data.readers import read_corpus
 
 ROOT = Path(__file__).resolve().parent.parent
-SHARED_DATA = ROOT.parent / "shared" / "data"
+SHARED = ROOT.parent / "shared"
+SHARED_DATA = SHARED / "data"
 CONF = ROOT / "egs" / "iflytek_dialect" / "conf"
 LAYOUT = "local.iflytek.layout"
 BEEP_HZ = {"low": 400, "mid": 1100, "high": 2600}
@@ -89,7 +90,7 @@ def prepared(corpus, folder, **options):
 
 def golden(name):
     """Official tools' answers on real corpora, whose licences keep them outside the repository."""
-    folder = ROOT.parent / "shared" / "golden" / name
+    folder = SHARED / "golden" / name
     if not folder.is_dir():
         pytest.skip(f"the official tools' answers are not in {folder}")
     return folder

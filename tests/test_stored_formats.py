@@ -1,4 +1,7 @@
-"""What a release wrote opens in every later one. tests/data/format<N> is never regenerated."""
+"""What a release wrote opens in every later one. tests/data/format<N> is never regenerated.
+
+Its model is the helpers' TINY_SYSTEM, trained on their generated beeps.
+"""
 
 import pytest
 import torch

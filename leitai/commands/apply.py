@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from leitai.audio import DEFAULT_PCM_FORMAT, AudioError, AudioSource, PcmFormat, find_audio, find_files, read_audio
+from leitai.audio import DEFAULT_PCM_FORMAT, AudioError, AudioSource, PcmFormat, find_files, only_audio, read_audio
 from leitai.errors import UserError, some_of
 from leitai.runtime.card import model_folder
 from leitai.runtime.classifier import Classifier
@@ -37,8 +37,9 @@ def apply_model(model: Path, paths: list[Path], out: Path | None, as_json: bool,
         except UserError as error:
             return str(error) if isinstance(error, AudioError) else f"{path}: {error}"
 
-    files = list(dict.fromkeys(file for path in paths for file in find_audio(path) or [path]))
-    if skipped := sorted({file for path in paths for file in find_files(path)} - set(files)):
+    below = {path: find_files(path) for path in paths}
+    files = list(dict.fromkeys(file for path in paths for file in only_audio(below[path]) or [path]))
+    if skipped := sorted({file for found in below.values() for file in found} - set(files)):
         print(
             f"note: {len(skipped)} file(s) without an audio suffix are left out: {some_of(map(str, skipped), 3)}",
             file=sys.stderr,
