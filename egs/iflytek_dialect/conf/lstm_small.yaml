@@ -1,4 +1,4 @@
-# The baseline's schedule is for 36 hours: on one hour it ends after a hundred steps.
+# The baseline's schedule is for the full corpus: on an hour of audio it ends after about 120 steps.
 base: shared/small.yaml
 description: The official LSTM and its features, trained as the small systems are
 frontend: {frame_length_ms: 20, window: hamming, spectrum: magnitude, low_hz: 0}
