@@ -14,8 +14,9 @@ import numpy as np
 
 from bench.processes import measure
 from leitai.arguments import Parser
+from leitai.clustering.backend import Backend
 from leitai.clustering.vb_hmm import VbSettings
-from leitai.clustering.vbx import THRESHOLD_BIAS, Backend, as_segments, label_windows
+from leitai.clustering.vbx import THRESHOLD_BIAS, as_segments, label_windows
 from leitai.data.rttm import read_rttm, write_rttm
 from leitai.files import write_lines
 

@@ -2,3 +2,4 @@
 # Where the corpora are: one variable a recipe, named after it. A bare `bash run.sh` runs every recipe that has one.
 # Put the path after `:-`, or set the variable in the environment. A relative path starts at the checkout.
 export IFLYTEK_DIALECT="${IFLYTEK_DIALECT:-}"
+export RAMC_DIARIZATION="${RAMC_DIARIZATION:-}"

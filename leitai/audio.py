@@ -83,7 +83,7 @@ class AudioInfo:
 
 def read_audio(source: AudioSource) -> tuple[np.ndarray, int]:
     """The samples, float32 (channels, time) within ±1, and their rate."""
-    blocks, rates = zip(*_decode(source), strict=True)
+    blocks, rates = zip(*stream_audio(source), strict=True)
     return np.concatenate(blocks, axis=1), rates[0]
 
 
@@ -92,7 +92,7 @@ def inspect_audio(source: AudioSource) -> AudioInfo:
     if pcm := source.headerless:
         with _opened(source) as (_, size):
             return AudioInfo(pcm.sample_rate, pcm.channels, size // (SAMPLE_BYTES[pcm.encoding] * pcm.channels))
-    shapes = [(rate, *block.shape) for block, rate in _decode(source)]
+    shapes = [(rate, *block.shape) for block, rate in stream_audio(source)]
     return AudioInfo(shapes[0][0], shapes[0][1], sum(samples for _, _, samples in shapes))
 
 
@@ -114,7 +114,8 @@ def find_files(folder: Path) -> list[Path]:
     return sorted(found)
 
 
-def _decode(source: AudioSource) -> Iterator[tuple[np.ndarray, int]]:
+def stream_audio(source: AudioSource) -> Iterator[tuple[np.ndarray, int]]:
+    """What `read_audio` gives, a few seconds at a time."""
     pcm = source.headerless
     options = (
         {"sample_rate": str(pcm.sample_rate), "ch_layout": f"{pcm.channels}c", "probesize": "32"}

@@ -22,7 +22,7 @@ def run_recipe(arguments: list[str]) -> NoReturn:
 def apply(options: argparse.Namespace) -> int:
     from leitai.commands.apply import apply_model
 
-    return apply_model(options.model, options.audio, options.out, options.json, options.pcm_format)
+    return apply_model(options)
 
 
 def accuracy(options: argparse.Namespace) -> int:
@@ -75,6 +75,8 @@ def make_parser() -> Parser:
     applying.add_argument("--out", type=Path, metavar="DIR", help="also write the answers into this folder")
     applying.add_argument("--json", action="store_true", help="print one JSON object a line, for each file")
     applying.add_argument("--pcm-format", help="ENCODING,RATE,CHANNELS of .pcm and .raw files [s16le,16000,1]")
+    applying.add_argument("--speakers", help="for diarization: a count such as 2, a range such as 2-5, or free")
+    applying.add_argument("--method", help="for diarization: another of the model's methods, such as vbx")
     applying.set_defaults(command=apply)
 
     add_metrics(commands.add_parser("score", help="score hypotheses against references"))

@@ -10,6 +10,12 @@ import numpy as np
 
 from leitai.runtime.frontend import resample
 
+WORDS = """
+    今天 明年 早上 晚饭 朋友 老师 学生 医生 孩子 妈妈 城市 农村 河水 山上 花园 房子 火车 飞机 电话 手机
+    工作 学习 吃饭 喝茶 唱歌 跳舞 看书 写字 走路 回家 喜欢 知道 认识 帮忙 开门 下雨 刮风 高兴 漂亮 便宜
+    热闹 安静 非常 一起 已经 可能 应该 南方 北京 长江 牛奶 水果 鸡蛋 商店 银行 春天 生日 问题 中国 时间
+""".split()  # noqa: SIM905
+
 # From speak_lib.h.
 SYNCHRONOUS_OUTPUT = 2
 UTF8_TEXT = 1

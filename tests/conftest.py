@@ -1,3 +1,5 @@
+import re
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -7,7 +9,7 @@ from leitai.config import merged
 from leitai.data.features import store_features
 from leitai.data.manifests import read_cuts
 from leitai.training import experiment
-from tests.helpers import TINY_SYSTEM, beep_corpus, prepared
+from tests.helpers import ROOT, TINY_SYSTEM, beep_corpus, prepared, run
 
 
 @pytest.fixture
@@ -50,3 +52,19 @@ def lab(tmp_path_factory):
 @pytest.fixture(scope="session")
 def model(lab, tmp_path_factory):
     return lab.model(tmp_path_factory.mktemp("exp"))
+
+
+@pytest.fixture(scope="session")
+def demos(tmp_path_factory):
+    """A bare run.sh, and what each recipe's demo left and printed."""
+    work = tmp_path_factory.mktemp("demo") / "my 工作 $JOB"
+    for name in ("utils", "local", "leitai"):  # a user's own modules, in the directory that they run from
+        (work.parent / f"{name}.py").write_text("raise RuntimeError")
+    done = run("bash", ROOT / "run.sh", "--work-dir", work, cwd=work.parent)
+    found = {}
+    for name, corpus, exp, printed in re.findall(
+        r"^Recipe (\w+): (.*?) -> (.*?)\n(.*?)(?=^Recipe|\Z)", done.stdout, re.M | re.S
+    ):
+        first = SimpleNamespace(stdout=printed, output=printed + done.stderr)
+        found[name] = SimpleNamespace(work=work, corpus=Path(corpus), exp=Path(exp), first=first)
+    return found

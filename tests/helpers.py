@@ -1,23 +1,30 @@
+import json
 import os
+import re
 import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
 import soundfile
+import torch
 
 from leitai.data.corpus import ReadOptions
 from leitai.data.prepare import prepare
 from leitai.data.readers import read_corpus
+from leitai.dialogues.prepare import prepare_diarization
+from leitai.training.export import export_graph
 
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = ROOT.parent / "shared"
 SHARED_DATA = SHARED / "data"
 CONF = ROOT / "egs" / "iflytek_dialect" / "conf"
+DIARIZATION_CONF = ROOT / "egs" / "ramc_diarization" / "conf"
+DIARIZATION_LAYOUTS = "local.ramc.layout,local.celebrities,leitai.dialogues.folder"
 LAYOUT = "local.iflytek.layout"
 BEEP_HZ = {"low": 400, "mid": 1100, "high": 2600}
 # Whatever corpus this machine's user has set must not reach the tests.
-ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "IFLYTEK_DIALECT"}
+ENVIRONMENT = {name: value for name, value in os.environ.items() if not (ROOT / "egs" / name.lower()).is_dir()}
 
 TINY_SYSTEM = """
 task: classification
@@ -31,6 +38,19 @@ train:
   optimizer: {learning_rate: 0.01}
   validate_every: 2
   average: {count: 2}
+"""
+
+TINY_DIARIZER = """
+frontend: {num_bins: 24}
+augment: {crop_seconds: 0.6}
+model: {encoder: {name: tdnn, channels: 8, output_size: 8, stride: 4}, embedding_size: 8, normalize: level}
+train: {epochs: 3, batch_seconds: 10, optimizer: {learning_rate: 0.01}}
+detector:
+  frontend: {num_bins: 12}
+  model: {encoder: {name: tdnn, channels: 8, output_size: 8, stride: 4}}
+  train: {epochs: 6, batch_seconds: 24, optimizer: {learning_rate: 0.02}}
+diarizer:
+  settings: {speaker_regularization: [17, 2], shortest_turn: 0.15}
 """
 
 
@@ -82,10 +102,54 @@ def beep_corpus(folder, speakers=6, clips=3):
     return rows
 
 
+def voice_corpus(folder):
+    """Single "voices" that are tones, and a folder of noise beside them. Held-out tones lie between trained ones."""
+    (folder / "hum").mkdir(parents=True)
+    soundfile.write(folder / "hum" / "hiss.wav", np.random.default_rng(0).normal(0, 0.1, 16000), 16000)
+    rows = []
+    for number in range(12):
+        soundfile.write(folder / f"{number}.wav", beeps(300 * 1.25**number, 15, seed=number), 16000)
+        split = {2: "dev", 8: "dev", 3: "test", 9: "test"}.get(number, "train")
+        rows.append({"file": f"{number}.wav", "speaker": f"s{number}", "split": split})
+    write_table(folder / "index.tsv", rows)
+    return folder
+
+
+class _Deviations(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.linear = torch.nn.Linear(80, 16)
+
+    def forward(self, features):
+        return self.linear(features.abs().mean(dim=1))
+
+
+def foreign_speaker_model(path, names, batch):
+    """An untrained network with the inputs and outputs of WeSpeaker's or 3D-Speaker's export."""
+    torch.manual_seed(0)
+    network, free = _Deviations(), {0: "B"} if batch else {}
+    export_graph(network, (torch.zeros(1, 200, 80),), {names[0]: {**free, 1: "T"}, names[1]: free}, path)
+    return network
+
+
 def prepared(corpus, folder, **options):
     about = {"label": options.get("label", "label"), "demo": False}
     prepare(read_corpus(corpus, ReadOptions(**options), LAYOUT), folder, about)
     return folder
+
+
+def prepared_dialogues(corpus, folder, more_speakers=(), training=True):
+    read = read_corpus(corpus, ReadOptions(label=""), DIARIZATION_LAYOUTS)
+    prepare_diarization(read, list(more_speakers), folder, {"demo": False}, training=training)
+    return folder
+
+
+def steps(done, outcome):
+    return re.findall(rf"^Stage (\d) .*: {outcome}", done.stdout, re.MULTILINE)
+
+
+def results(exp):
+    return json.loads((exp / "results.json").read_text())
 
 
 def golden(name):

@@ -3,13 +3,17 @@ import json
 import numpy as np
 import pytest
 from scipy.cluster.hierarchy import fcluster, linkage
-from sklearn.metrics import adjusted_rand_score
+from sklearn.metrics import adjusted_rand_score, homogeneity_score
 
-from leitai.clustering import ahc
+from leitai.clustering import ahc, spectral
+from leitai.clustering.backend import Backend, estimate_plda
+from leitai.clustering.counts import within_count
+from leitai.clustering.dover_lap import dover_lap
 from leitai.clustering.vb_hmm import VbSettings, _predictions, refine
-from leitai.clustering.vbx import Backend, as_segments, label_windows
+from leitai.clustering.vbx import as_segments, label_windows
 from leitai.data.rttm import read_rttm
 from leitai.metrics.diarization import diarization_scores
+from leitai.metrics.verification import verification_eer
 from tests.helpers import golden
 
 SIZE = 32
@@ -82,3 +86,66 @@ def test_a_real_meeting_comes_out_as_in_the_published_code(run):
     found = diarization_scores(read_rttm(folder / "ES2005a_ref.rttm"), {"ES2005a": segments})
     assert found["der"] == pytest.approx(expected["der"]["collar0"]["der"], abs=1e-4)
     assert found["cder"] == 100 * expected["cder"]
+
+
+CLUSTERERS = {
+    "vbx": lambda x, *count: label_windows(x, PLAIN, VbSettings(), -0.015, *count),
+    "ahc": lambda x, *count: label_windows(x, PLAIN, None, -0.015, *count),
+    "spectral": lambda x, *count: spectral.cluster(PLAIN.unit_vectors(x), 0.1, *count),
+}
+
+
+@pytest.mark.parametrize("method", CLUSTERERS)
+@pytest.mark.parametrize(("fewest", "most", "expected"), [(4, 4, 4), (2, 2, 2), (1, 1, 1), (7, 7, 7), (2, 3, 3)])
+def test_a_count_is_kept_above_or_below_the_number_of_clusters(method, fewest, most, expected):
+    embeddings, labels = conversation(4)
+    found = CLUSTERERS[method](embeddings, fewest, most)
+    assert fewest <= len(set(found)) <= most and (method == "spectral" or len(set(found)) == expected)
+    finer, coarser = (found, labels) if len(set(found)) >= 4 else (labels, found)
+    assert homogeneity_score(coarser, finer) > 0.9
+
+
+@pytest.mark.parametrize("method", CLUSTERERS)
+@pytest.mark.parametrize("windows", [1, 3])
+def test_more_speakers_than_windows_gives_each_window_its_own(method, windows):
+    assert len(set(CLUSTERERS[method](conversation(1, windows)[0], 5, 5))) == windows
+
+
+def test_two_speakers_are_kept_out_of_twelve_clusters_and_outliers_are_not_one_of_them():
+    embeddings, labels = conversation(2)
+    embeddings[::60] = np.random.default_rng(1).standard_normal((10, SIZE))
+    scattered = np.where(np.arange(600) % 60, labels, 2 + np.arange(600) // 60)
+    assert adjusted_rand_score(labels, within_count(scattered, PLAIN.unit_vectors(embeddings), 2, 2)) > 0.9
+
+
+@pytest.mark.parametrize(("speakers", "windows"), [(1, 600), (2, 600), (5, 600), (3, 4000)])
+def test_spectral_clustering_finds_the_count(speakers, windows):
+    embeddings, labels = conversation(speakers, windows)
+    assert adjusted_rand_score(labels, CLUSTERERS["spectral"](embeddings)) > 0.97
+
+
+def test_plda_recovers_the_model_that_made_the_data_from_few_items_a_speaker():
+    rng, between = np.random.default_rng(0), np.array([9.0, 2.0, 0.5, 0.0])
+    labels = np.arange(4000).repeat(rng.integers(1, 6, 4000))
+    mixing = rng.standard_normal((4, 4))
+    latent = (rng.standard_normal((4000, 4)) * np.sqrt(between))[labels] + rng.standard_normal((len(labels), 4))
+    _, transform, found = estimate_plda(latent @ mixing + 5, labels)
+    np.testing.assert_allclose(found, between, rtol=0.08, atol=0.15)
+    np.testing.assert_allclose(np.abs(mixing @ transform.T), np.eye(4), atol=0.08)
+
+
+def test_the_back_end_keeps_what_tells_speakers_apart_and_survives_a_file(tmp_path):
+    rng, labels = np.random.default_rng(0), np.arange(60).repeat(20)
+    voices = np.pad(rng.standard_normal((60, 8)), ((0, 0), (0, 8)))
+    embeddings = voices[labels] + rng.standard_normal((1200, 16)) * np.repeat([0.3, 2], 8)
+    Backend.estimate(embeddings[:800], labels[:800], size=8).save(tmp_path / "backend")
+    vectors = Backend.load(tmp_path / "backend").unit_vectors(embeddings[800:])
+    assert verification_eer(vectors, labels[800:]) < 8 and verification_eer(embeddings[800:], labels[800:]) > 25
+
+
+def test_dover_lap_maps_names_outvotes_an_error_and_keeps_agreed_overlap():
+    first = [(0, 10, "a"), (8, 20, "b"), (22, 23, "a")]
+    second = [(0, 10, "y"), (8, 20, "x"), (25, 26, "z")]
+    third = [(0, 4, "1"), (4, 20, "2"), (22, 23, "1")]
+    assert dover_lap([third, first, second]) == [(0, 10, "1"), (8, 20, "2"), (22, 23, "1")]
+    assert dover_lap([[], [], third]) == [] == dover_lap([[], []])

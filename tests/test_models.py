@@ -6,7 +6,7 @@ from leitai.config import merged, read_yaml
 from leitai.data.features import store_features
 from leitai.data.manifests import read_cuts
 from leitai.models.classifier import UtteranceClassifier, with_angular_margin
-from leitai.runtime.classifier import open_session
+from leitai.runtime.session import open_session
 from leitai.tasks.classification.finalize import export_onnx
 from leitai.training.experiment import build_task, parse_config, phases
 from tests.helpers import CONF

@@ -12,22 +12,25 @@ import sys
 import tarfile
 import time
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
-from leitai.bin.configure import default_config
 from leitai.data.summary import DATA_FORMAT_VERSION
 from leitai.files import write_json
-from tests.helpers import CONF, ENVIRONMENT, ROOT, TINY_SYSTEM, beep_corpus, leitai, recipe, run, write_table
-
-
-def results(exp):
-    return json.loads((exp / "results.json").read_text())
-
-
-def steps(done, outcome):
-    return re.findall(rf"^Stage (\d) .*: {outcome}", done.stdout, re.MULTILINE)
+from leitai.training.choosing import default_config
+from tests.helpers import (
+    CONF,
+    ENVIRONMENT,
+    ROOT,
+    TINY_SYSTEM,
+    beep_corpus,
+    leitai,
+    recipe,
+    results,
+    run,
+    steps,
+    write_table,
+)
 
 
 def snapshot(folder):
@@ -35,12 +38,8 @@ def snapshot(folder):
 
 
 @pytest.fixture(scope="module")
-def demo(tmp_path_factory):
-    work = tmp_path_factory.mktemp("demo") / "my 工作 $JOB"
-    for name in ("utils", "local", "leitai"):  # a user's own modules, in the directory that they run from
-        (work.parent / f"{name}.py").write_text("raise RuntimeError")
-    first = run("bash", ROOT / "run.sh", "--work-dir", work, cwd=work.parent)
-    return SimpleNamespace(work=work, corpus=work / "demo" / "corpus", exp=work / "demo" / "exp" / "demo", first=first)
+def demo(demos):
+    return demos["iflytek_dialect"]
 
 
 @pytest.fixture

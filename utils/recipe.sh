@@ -38,9 +38,15 @@ absolute() {
   python3 -c 'import os, sys; print(os.path.realpath(sys.argv[1]))' "$1"
 }
 
+# Recipes may share a --work-dir. A folder belongs to the first that uses it, and the others add their names to theirs.
+own_folder() {
+  [[ ! -f $1/.recipe || $(<"$1/.recipe") == "$recipe" ]] && echo "$1" || echo "${1}_$recipe"
+}
+
 . "$LEITAI_ROOT/conf/db.sh"
 . "$LEITAI_ROOT/conf/cmd.sh"
 db_variable=${recipe^^}
+download=${download:-false} # an option of the recipes whose corpus is public
 work_dir=$(absolute "${work_dir:-$recipe_dir}")
 if $demo && [ -n "$corpus" ]; then
   die "--demo makes its own corpus, so it does not go with --corpus"
@@ -48,12 +54,14 @@ elif [ -n "$corpus" ]; then
   corpus=$(absolute "$corpus")
 elif [ -n "${!db_variable:-}" ] && ! $demo; then
   corpus=$(cd "$LEITAI_ROOT" && absolute "${!db_variable}")
+elif $download && ! $demo; then
+  corpus=$work_dir/data/release
 else
   demo=true
-  work_dir=$work_dir/demo
+  work_dir=$(own_folder "$work_dir/demo")
   corpus=$work_dir/corpus
 fi
-$demo || [ -e "$corpus" ] || die "the corpus $corpus does not exist. Correct --corpus, or $db_variable in conf/db.sh."
+$demo || $download || [ -e "$corpus" ] || die "the corpus $corpus does not exist. Correct --corpus, or $db_variable in conf/db.sh."
 
 if $demo; then
   corpus_name=demo
@@ -78,13 +86,15 @@ tag_suffix=""
 # Sets $data and $exp, and locks the experiment for this run. Beforehand, a recipe may extend $corpus_name and
 # $tag_suffix, so that runs which differ in its own options get different folders by default.
 open_experiment() {
-  local name=${corpus_name//\//_} system
+  local name=${corpus_name//\//_} system folder
   system=$(basename "${train_config%.y*ml}")
-  data=$work_dir/data/$name
-  exp=$work_dir/exp/${tag:-$name${system:+_$system}$tag_suffix}
+  data=$(own_folder "$work_dir/data/$name")
+  exp=$(own_folder "$work_dir/exp/${tag:-$name${system:+_$system}$tag_suffix}")
   [[ $data/ != "$corpus"/* && $exp/ != "$corpus"/* ]] ||
     die "outputs would go into the corpus $corpus. Choose a --work-dir outside it, or name its table as --corpus."
-  mkdir -p "$exp" || die "cannot write to $work_dir. Choose another --work-dir."
+  mkdir -p "$data" "$exp" || die "cannot write to $work_dir. Choose another --work-dir."
+  for folder in "$data" "$exp"; do [ -s "$folder/.recipe" ] || echo "$recipe" >"$folder/.recipe"; done
+  ! $demo || [ -s "$work_dir/.recipe" ] || echo "$recipe" >"$work_dir/.recipe"
   # The lock lasts as long as any process holds this descriptor, so a killed run leaves none behind.
   exec 9>"$exp/.lock"
   python3 -c 'import fcntl; fcntl.flock(9, fcntl.LOCK_EX | fcntl.LOCK_NB)' 2>/dev/null ||
@@ -93,16 +103,37 @@ open_experiment() {
   trap report_problems EXIT
 }
 
+# experiments TAG...: prints each one's folder.
+experiments() {
+  local name
+  for name in "$@"; do own_folder "$work_dir/exp/$name"; done
+}
+
+# input_paths OPTION...: makes the paths in these options absolute, which is how a step knows its inputs.
+input_paths() {
+  local name index
+  for name in "$@"; do
+    local -n paths=$name
+    for index in "${!paths[@]}"; do
+      [ -n "${paths[index]}" ] || continue
+      [ -e "${paths[index]}" ] || die "--${name//_/-} ${paths[index]} does not exist"
+      paths[index]=$(absolute "${paths[index]}")
+    done
+    unset -n paths
+  done
+}
+
 # reaches STAGE: whether this run goes as far as that stage.
 reaches() {
   [ "$1" -le "$stop_stage" ]
 }
 
-# configure MANIFESTS: sets $config, the resolved configuration, and $features, the feature folder that it needs.
+# configure MANIFESTS [PROGRAM [OPTION]...]: sets $config, the resolved configuration, and $features, the feature
+# folder that it needs, or a line for each of several networks.
 configure() {
   reaches 2 || return 0
   config=$exp/config.yaml
-  features=$(python3 -Pm leitai.bin.configure --train-config "$train_config" --init-from "$init_from" \
+  features=$(python3 -Pm "${2:-leitai.bin.configure}" "${@:3}" --train-config "$train_config" --init-from "$init_from" \
     ${ngpu:+--ngpu "$ngpu"} "${set[@]/#/--set=}" "$recipe_dir/conf" "$1" "$exp")
 }
 

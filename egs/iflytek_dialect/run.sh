@@ -39,7 +39,7 @@ for fold in "${folds[@]}"; do
     step 3 "train $fold" --in-place steps/train.sh "${training[@]}" "$config" "$manifests" "$features" "$dir/checkpoints"
     step 4 "finalize $fold" steps/finalize.sh --cmd "$cpu_cmd" "$manifests" "$features" "$dir/checkpoints" "$dir/model"
   else
-    members=("${fuse[@]/#/"$work_dir/exp/"}")
+    mapfile -t members < <(experiments "${fuse[@]}")
     step 4 "fuse $fold" python3 -Pm leitai.bin.fuse "$manifests" "${members[@]/%/${fold:+/$fold}/model}" "$dir/model"
   fi
   step 5 "decode $fold" steps/classify.sh "${jobs[@]}" ${fold:+--splits test} "$dir/model" "$manifests" "$dir/decode"

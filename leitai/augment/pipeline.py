@@ -14,11 +14,20 @@ from leitai.runtime.frontend import Frontend, Normalization, normalized
 
 
 class FeaturePipeline:
-    def __init__(self, store: FeatureStore, frontend: Frontend, config: AugmentConfig, mode: Normalization) -> None:
+    def __init__(
+        self,
+        store: FeatureStore,
+        frontend: Frontend,
+        config: AugmentConfig,
+        mode: Normalization,
+        validation_seconds: float = 0.0,
+    ) -> None:
+        """Validation hears an item's first `validation_seconds`; by default, as much as training does."""
         self.store, self.frontend, self.config, self.mode = store, frontend, config, mode
         self.on_waveform = WaveformAugmenter(config, frontend.sample_rate)
         self.on_spectrogram = SpectrogramAugmenter(config, frontend)
         self.most_frames = round(config.longest_seconds * frontend.frames_per_second)
+        self.most_plain_frames = round(validation_seconds * frontend.frames_per_second) or self.most_frames
 
     def is_whole(self, utt: str) -> bool:
         return self.store.items[utt].frames <= self.most_frames
@@ -26,17 +35,22 @@ class FeaturePipeline:
     def seconds(self, utt: str, training: bool) -> float:
         if training and self.config.crop_seconds:
             return self.config.crop_seconds
-        return min(self.store.items[utt].frames, self.most_frames) / self.frontend.frames_per_second
+        most = self.most_frames if training else self.most_plain_frames
+        return min(self.store.items[utt].frames, most) / self.frontend.frames_per_second
 
     def plain(self, utt: str) -> np.ndarray:
-        return normalized(self.store.features(utt)[: self.most_frames], self.mode)
+        return normalized(self.store.features(utt)[: self.most_plain_frames], self.mode)
 
-    def augmented(self, utt: str, rng: Generator) -> np.ndarray:
+    def augmented(self, utt: str, rng: Generator, speed: float | None = None) -> np.ndarray:
         if self.config.needs_waveforms:
             samples = _random_window(self.store.waveform(utt), self.most_frames * self.frontend.frame_shift, rng)
-            features = extractor(self.frontend)(self.frontend.long_enough(self.on_waveform(samples, rng)))
-        else:
-            features = _random_window(self.store.features(utt), self.most_frames, rng)
+            return self.from_waveform(self.on_waveform(samples, rng, speed), rng)
+        return self._from_features(_random_window(self.store.features(utt), self.most_frames, rng), rng)
+
+    def from_waveform(self, samples: np.ndarray, rng: Generator) -> np.ndarray:
+        return self._from_features(extractor(self.frontend)(self.frontend.long_enough(samples)), rng)
+
+    def _from_features(self, features: np.ndarray, rng: Generator) -> np.ndarray:
         # Normalising before the crop gives it the mean that decoding will see.
         return self.on_spectrogram(normalized(features, self.mode), rng)
 

@@ -1,17 +1,11 @@
 """Speed, reverberation, noise and gain. Without a corpus of their own, rooms and noise are generated."""
 
-from functools import lru_cache
-from pathlib import Path
-
 import numpy as np
 import scipy.fft
 from numpy.random import Generator
 
-from leitai.audio import AudioSource, find_audio, inspect_audio, read_audio
 from leitai.augment.config import AugmentConfig
-from leitai.data import table
-from leitai.data.splits import SPLIT_NAMES
-from leitai.errors import UserError
+from leitai.augment.sounds import read_sound, sound_files
 from leitai.runtime.frontend import resample
 
 
@@ -19,26 +13,34 @@ class WaveformAugmenter:
     def __init__(self, config: AugmentConfig, sample_rate: int) -> None:
         self.config = config
         self.sample_rate = sample_rate
-        self.noises = _training_files(config.noise.corpus) if config.noise.probability else []
-        self.rooms = _training_files(config.reverb.corpus) if config.reverb.probability else []
+        self.noises = sound_files(config.noise.corpus) if config.noise.probability else []
+        self.rooms = sound_files(config.reverb.corpus) if config.reverb.probability else []
 
-    def __call__(self, samples: np.ndarray, rng: Generator) -> np.ndarray:
+    def __call__(self, samples: np.ndarray, rng: Generator, speed: float | None = None) -> np.ndarray:
+        """Without a `speed`, one of the configuration's is drawn."""
         config, rate = self.config, self.sample_rate
         if config.speeds:
-            samples = resample(samples, rate * config.speeds[rng.integers(len(config.speeds))], rate)
+            samples = resample(samples, rate * (speed or config.speeds[rng.integers(len(config.speeds))]), rate)
         if rng.random() < config.reverb.probability:
             rt60 = rng.uniform(*config.reverb.rt60)
             samples = reverberate(
                 samples, self._pick(self.rooms, rng) if self.rooms else room_response(rt60, rate, rng)
             )
         if rng.random() < config.noise.probability:
-            noise = self._pick(self.noises, rng) if self.noises else coloured_noise(len(samples), rng)
-            looped = noise[(rng.integers(len(noise)) + np.arange(len(samples))) % len(noise)]
-            samples = add_noise(samples, looped, rng.uniform(*config.noise.snr_db))
+            samples = add_noise(samples, self.noise(len(samples), rng), rng.uniform(*config.noise.snr_db))
         return np.asarray(samples * 10 ** (rng.uniform(-config.gain_db, config.gain_db) / 20), dtype=np.float32)
 
+    def noise(self, length: int, rng: Generator) -> np.ndarray:
+        return looped(self._pick(self.noises, rng) if self.noises else coloured_noise(length, rng), length, rng)
+
     def _pick(self, files: list[str], rng: Generator) -> np.ndarray:
-        return _first_channel(files[rng.integers(len(files))], self.sample_rate)
+        return read_sound(files[rng.integers(len(files))], self.sample_rate)
+
+
+def looped(noise: np.ndarray, length: int, rng: Generator) -> np.ndarray:
+    first = rng.integers(len(noise))
+    head = noise[first : first + length]
+    return np.concatenate([head, np.resize(noise[:length], length - len(head))])
 
 
 def add_noise(samples: np.ndarray, noise: np.ndarray, snr_db: float) -> np.ndarray:
@@ -71,28 +73,12 @@ def room_response(rt60: float, sample_rate: int, rng: Generator) -> np.ndarray:
     return np.concatenate([[1.0], tail]).astype(np.float32)
 
 
+def reverberation_seconds(response: np.ndarray, sample_rate: int) -> float:
+    """RT60, from the time that the remaining energy takes to fall from -5 to -25 dB (Schroeder, 1965)."""
+    remaining = np.square(response, dtype=np.float64)[::-1].cumsum()
+    upper, lower = np.searchsorted(remaining, remaining[-1] * np.array([10**-0.5, 10**-2.5]))
+    return float(3 * (upper - lower) / sample_rate)
+
+
 def _rms(samples: np.ndarray) -> float:
     return max(float(np.sqrt(np.mean(np.square(samples)))), 1e-10)
-
-
-@lru_cache(maxsize=256)
-def _first_channel(file: str, sample_rate: int) -> np.ndarray:
-    audio, rate = read_audio(AudioSource(file))
-    return resample(np.ascontiguousarray(audio[0]), rate, sample_rate)
-
-
-def _training_files(corpus: Path | None) -> list[str]:
-    """A folder's audio, or a table's apart from its dev and test rows. A bad file stops the run before it starts."""
-    if corpus is None:
-        return []
-    if table.matches(corpus):
-        folder, index = table.open_index(corpus, "utf-8")
-        rows = [row for row in index.rows if SPLIT_NAMES.get(row["split"].lower(), "train") == "train"]
-        files = [table.audio_path(folder, row["file"]) for row in rows]
-    else:
-        files = [str(file) for file in find_audio(corpus)]
-    if not files:
-        raise UserError(f"{corpus} holds no audio to augment with. Name a folder of audio files, or a table of them.")
-    for file in files:
-        inspect_audio(AudioSource(file))
-    return files

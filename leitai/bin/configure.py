@@ -1,76 +1,16 @@
 """Resolve an experiment's configuration into EXP/config.yaml, and print the feature folder that it needs."""
 
-import hashlib
-import sys
-from dataclasses import asdict
-from pathlib import Path
-
-from leitai.arguments import Parser
-from leitai.config import Settings, read_yaml, with_assignment, write_yaml
-from leitai.data.summary import read_summary
-from leitai.errors import UserError, nearest, run_main
-from leitai.training.config import ExperimentConfig
-from leitai.training.experiment import check_same_config, parse_config, phases, recorded_run, write_config
-from leitai.training.hardware import Hardware
-
-
-def find_config(name: str, conf: Path) -> Path:
-    """A path from here or from the recipe's folder, or the name of one of the recipe's files."""
-    for path in (Path(name), conf.parent / name, conf / name, conf / f"{name}.yaml"):
-        if path.is_file():
-            return path
-    systems = [path.stem for path in conf.glob("*.yaml") if path.stem != "defaults"]
-    raise UserError(f"--train-config {name} does not exist, here or in {conf}. {nearest(Path(name).stem, systems)}")
-
-
-def default_config(conf: Path, manifests: Path, ngpu: int | None) -> Path:
-    """The first rule in the recipe's defaults.yaml whose conditions all hold."""
-    summary = read_summary(manifests)
-    hours, gpu = summary["sets"]["train"]["hours"], Hardware.choose(ngpu).device.type == "cuda"
-    facts = {"demo": summary["demo"], "gpu": gpu}
-    rule = next(
-        rule
-        for rule in read_yaml(conf / "defaults.yaml")["rules"]
-        if hours <= rule.get("most_hours", hours) and all(rule.get(name, fact) == fact for name, fact in facts.items())
-    )
-    print(
-        f"Configuration: chose conf/{rule['config']} for {hours:.1f} hours of training data "
-        f"{'and a' if gpu else 'and no'} GPU. --train-config names another.",
-        file=sys.stderr,
-    )
-    return conf / str(rule["config"])
-
-
-def feature_folder(config: ExperimentConfig, data: Path) -> Path:
-    """Named after its settings, which are written beside it, so that experiments share what they can."""
-    waveforms = any(phase.augment.needs_waveforms for phase in phases(config))
-    settings = {"frontend": asdict(config.frontend), "waveforms": waveforms}
-    folder = data / f"fbank{config.frontend.num_bins}-{hashlib.sha256(repr(settings).encode()).hexdigest()[:8]}"
-    write_yaml(folder.with_suffix(".yaml"), settings)
-    return folder
+from leitai.config import with_assignment
+from leitai.errors import run_main
+from leitai.training.choosing import chosen_settings, configure_parser, feature_folder
+from leitai.training.experiment import check_same_config, parse_config, recorded_run, write_config
 
 
 def main() -> None:
-    parser = Parser(__doc__)
-    parser.add_argument("--train-config", default="")
-    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
-    parser.add_argument("--init-from", default="")
-    parser.add_argument("--ngpu", type=int)
-    for name in ("conf", "manifests", "exp"):
-        parser.add_argument(name, type=Path)
-    options = parser.parse_args()
-
+    options = configure_parser(__doc__).parse_args()
     checkpoints = [options.exp / "checkpoints", *sorted(options.exp.glob("fold*/checkpoints"))]
     recorded = next(filter(None, map(recorded_run, checkpoints)), None)
-    settings: Settings
-    if recorded and not options.train_config:
-        # The choice must not change when the experiment moves to a machine without a GPU.
-        source, settings = options.exp / "config.yaml", recorded["config"]
-        print(f"Configuration: the one that {options.exp} was started with.", file=sys.stderr)
-    else:
-        named = options.train_config and find_config(options.train_config, options.conf)
-        source = named or default_config(options.conf, options.manifests, options.ngpu)
-        settings = read_yaml(source)
+    source, settings = chosen_settings(options, recorded["config"] if recorded else None)
     parse_config(settings, source)
     for assignment in options.set:
         settings = with_assignment(settings, assignment)

@@ -3,9 +3,10 @@
 from pathlib import Path
 
 from leitai.arguments import Parser
+from leitai.data.summary import RESULTS_FORMAT_VERSION
 from leitai.errors import run_main
 from leitai.files import write_json
-from leitai.tasks.classification.results import RESULTS_FORMAT_VERSION, score_experiment
+from leitai.tasks.classification.results import score_experiment
 
 
 def main() -> None:

@@ -1,18 +1,25 @@
 """Print a results.json as tables."""
 
+import importlib
 from pathlib import Path
 
 from leitai.arguments import Parser
+from leitai.data.summary import RESULTS_FORMAT_VERSION
 from leitai.errors import run_main
 from leitai.files import read_json
-from leitai.tasks.classification.results import RESULTS_FORMAT_VERSION, format_results
+
+FORMATTERS = {
+    "classification": "leitai.tasks.classification.results",
+    "diarization": "leitai.diarization.stages.results",
+}
 
 
 def main() -> None:
     parser = Parser(__doc__)
     parser.add_argument("results", type=Path)
     results = read_json(parser.parse_args().results, RESULTS_FORMAT_VERSION)
-    print(f"\n{format_results(results)}\n")
+    formatter = importlib.import_module(FORMATTERS[results["task"]])
+    print(f"\n{formatter.format_results(results)}\n")
 
 
 if __name__ == "__main__":

@@ -1,42 +1,73 @@
-"""`leitai apply`."""
+"""`leitai apply`: what all tasks share."""
 
 import json
 import os
 import sys
+from argparse import Namespace
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any, Protocol
 
-import numpy as np
-
-from leitai.audio import DEFAULT_PCM_FORMAT, AudioError, AudioSource, PcmFormat, find_files, only_audio, read_audio
+from leitai.audio import DEFAULT_PCM_FORMAT, AudioError, AudioSource, PcmFormat, find_files, only_audio
 from leitai.errors import UserError, some_of
-from leitai.runtime.card import model_folder
-from leitai.runtime.classifier import Classifier
-from leitai.tasks.classification.hypotheses import Scores, write_answers
+from leitai.runtime.card import model_folder, read_card
 
 MOST_THREADS = 8
 
 
-def apply_model(model: Path, paths: list[Path], out: Path | None, as_json: bool, pcm_format: str | None) -> int:
-    pcm_format = pcm_format or DEFAULT_PCM_FORMAT
+class Applier(Protocol):
+    outputs: list[str]  # the files that it would write into --out
+
+    def answer(self, source: AudioSource) -> Any:
+        """Called from several threads."""
+
+    def report(self, file: Path, answer: Any) -> tuple[dict[str, Any], list[str]]:
+        """The answer for JSON, and as lines of text."""
+
+    def finish(self) -> None: ...
+
+
+def printable(file: Path | str) -> str:
+    return os.fsencode(file).decode(errors="backslashreplace")
+
+
+def apply_model(options: Namespace) -> int:
+    pcm_format, out = options.pcm_format or DEFAULT_PCM_FORMAT, options.out
     PcmFormat.parse(pcm_format)
-    classifier = Classifier(model_folder(model))
+    files, cores = _audio_files(options.audio), min(os.cpu_count() or 1, MOST_THREADS)
+    applier = _applier(model_folder(options.model), files, options, threads=max(cores // len(files), 1))
     if out and out.exists() and not out.is_dir():
         raise UserError(f"--out {out} is a file. Name a folder.")
-    if out and (taken := [name for name in ("hyp.txt", "scores.tsv") if (out / name).exists()]):
+    if out and (taken := [name for name in applier.outputs if (out / name).exists()]):
         raise UserError(f"{out / taken[0]} exists. Remove it, or choose another --out.")
 
-    def classify(path: Path) -> np.ndarray | str:
+    def answer(path: Path) -> Any:
         if path.is_dir():
-            return f"{path} holds no audio files. Name a file itself if its suffix is unusual."
+            return UserError(f"{path} holds no audio files. Name a file itself if its suffix is unusual.")
         try:
-            audio, rate = read_audio(AudioSource(str(path), pcm_format=pcm_format))
-            if classifier.hears_nothing(audio):
-                sys.stderr.write(f"warning: {path} is silent where the model listens, so its label means nothing\n")
-            return classifier.log_posteriors(audio, rate)
+            return applier.answer(AudioSource(str(path), pcm_format=pcm_format))
         except UserError as error:
-            return str(error) if isinstance(error, AudioError) else f"{path}: {error}"
+            return error if isinstance(error, AudioError) else UserError(f"{path}: {error}")
 
+    failed, pool = False, ThreadPoolExecutor(cores)
+    try:
+        for file, found in zip(files, pool.map(answer, files), strict=True):
+            if isinstance(found, UserError):
+                print(f"error: {found}", file=sys.stderr)
+                failed = True
+                continue
+            record, lines = applier.report(file, found)
+            for line in (
+                [json.dumps({"file": printable(file), **record}, ensure_ascii=False)] if options.json else lines
+            ):
+                print(line)
+    finally:
+        pool.shutdown(cancel_futures=True)
+    applier.finish()
+    return int(failed)
+
+
+def _audio_files(paths: list[Path]) -> list[Path]:
     below = {path: find_files(path) for path in paths}
     files = list(dict.fromkeys(file for path in paths for file in only_audio(below[path]) or [path]))
     if skipped := sorted({file for found in below.values() for file in found} - set(files)):
@@ -44,23 +75,19 @@ def apply_model(model: Path, paths: list[Path], out: Path | None, as_json: bool,
             f"note: {len(skipped)} file(s) without an audio suffix are left out: {some_of(map(str, skipped), 3)}",
             file=sys.stderr,
         )
-    scores = Scores(classifier.labels, {})
-    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS))
-    try:
-        for file, answer in zip(files, pool.map(classify, files), strict=True):
-            if isinstance(answer, str):
-                print(f"error: {answer}", file=sys.stderr)
-                continue
-            name = os.fsencode(file).decode(errors="backslashreplace")
-            scores.by_utt[name] = answer
-            label, posteriors = (
-                scores.labels[answer.argmax()],
-                dict(zip(scores.labels, np.exp(answer).tolist(), strict=True)),
-            )
-            record = {"file": name, "label": label, "scores": posteriors}
-            print(json.dumps(record, ensure_ascii=False) if as_json else f"{name}\t{label}\t{posteriors[label]:.3f}")
-    finally:
-        pool.shutdown(cancel_futures=True)
-    if out and scores.by_utt:
-        write_answers(out, scores)
-    return int(len(scores.by_utt) < len(files))
+    return files
+
+
+def _applier(model: Path, files: list[Path], options: Namespace, threads: int) -> Applier:
+    task = read_card(model)["task"]
+    if task == "diarization":
+        from leitai.commands.apply_diarizer import DiarizerApplier
+
+        return DiarizerApplier(model, files, options.out, options.method, options.speakers, threads)
+    if task != "classification":
+        raise UserError(f"{model} is one part of a model. Name the whole, exp/<tag>/model.")
+    if options.speakers or options.method:
+        raise UserError(f"--speakers and --method are for diarization, and {model} is a classifier")
+    from leitai.commands.apply_classifier import ClassifierApplier
+
+    return ClassifierApplier(model, options.out)

@@ -10,6 +10,7 @@ from typing import Any
 from leitai.data.rttm import read_rttm, read_uem
 from leitai.errors import UserError, some_of
 from leitai.metrics.diarization import diarization_scores
+from leitai.metrics.swaps import swap_warnings
 from leitai.metrics.timeline import Segment
 from leitai.terminal import aligned
 
@@ -40,6 +41,9 @@ def score_diarization(
     for path, recordings in ((ref, references), (hyp, hypotheses)):
         if _holds_end_times(recordings):
             _warn(f"{path} seems to give end times. Field 5 is the duration: write the end minus the start.")
+
+    for warning in swap_warnings(references, hypotheses):
+        _warn(warning)
 
     found = diarization_scores(references, hypotheses, regions, collar, ignore_overlap)
     print(json.dumps(found, ensure_ascii=False) if as_json else _table(found))

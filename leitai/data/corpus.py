@@ -4,11 +4,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from leitai.audio import DEFAULT_PCM_FORMAT, AudioSource
+from leitai.metrics.timeline import Segment
 
 
 @dataclass(frozen=True)
 class ReadOptions:
-    label: str = "label"
+    label: str = "label"  # empty where the task has no class label
     encoding: str = "utf-8"
     pcm_format: str = DEFAULT_PCM_FORMAT
     allow_commands: bool = False
@@ -24,6 +25,7 @@ class Utterance:
     start: float = 0.0
     end: float | None = None
     channel: int | None = None
+    recording: str = ""
     speaker: str = ""
     split: str = ""
     label: str = ""
@@ -38,3 +40,6 @@ class Corpus:
     utterances: list[Utterance]
     expected_counts: dict[str, int] = field(default_factory=dict)  # utterances by split, for an official release
     notes: list[str] = field(default_factory=list)
+    # Who speaks when, by recording, where the corpus says so apart from its utterances. Each version has a name.
+    references: dict[str, dict[str, list[Segment]]] = field(default_factory=dict)
+    expected_recordings: dict[str, int] = field(default_factory=dict)

@@ -2,14 +2,16 @@
 
 import math
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from leitai.audio import AudioSource
 from leitai.data.corpus import Corpus, ReadOptions, Utterance
+from leitai.data.rttm import read_rttm
 from leitai.data.splits import split_of_folder
 from leitai.errors import UserError, nearest
 from leitai.files import numbered_lines
+from leitai.metrics.timeline import Segment
 
 DESCRIPTION = "a Kaldi data directory, or a folder of them named train, dev and test"
 # What `--label label`, the default, looks for.
@@ -25,13 +27,19 @@ def matches(path: Path) -> bool:
 
 def read(path: Path, options: ReadOptions) -> Corpus:
     if (path / "wav.scp").is_file():
-        return Corpus(path, "kaldi", _read_folder(path, "", options))
+        return Corpus(path, "kaldi", _read_folder(path, "", options), references=_references([path], options))
     folders = _split_folders(path)
     utterances = [u for folder, split in folders.items() for u in _read_folder(folder, split, options)]
     notes = [f"{folder.name} is read as {split}" for folder, split in folders.items() if folder.name != split]
     unread = [scp.parent.name for scp in sorted(path.glob("*/wav.scp")) if scp.parent not in folders]
     notes += [f"{name} is not read: its name does not start with train, dev or test" for name in unread]
-    return Corpus(path, "kaldi", utterances, notes=notes)
+    return Corpus(path, "kaldi", utterances, notes=notes, references=_references(folders, options))
+
+
+def _references(folders: Iterable[Path], options: ReadOptions) -> dict[str, dict[str, list[Segment]]]:
+    files = [folder / "rttm" for folder in folders if not options.label and (folder / "rttm").is_file()]
+    turns = {name: segments for file in files for name, segments in read_rttm(file, options.encoding).items()}
+    return {"rttm": turns} if files else {}
 
 
 def _split_folders(path: Path) -> dict[Path, str]:
@@ -55,12 +63,12 @@ def _read_folder(folder: Path, split: str, options: ReadOptions) -> list[Utteran
         segments = _read_mapping(folder / "segments", options.encoding)
         utterances = [_segment(utt, *fields, recordings) for utt, fields in segments.items()]
     else:
-        utterances = [Utterance(key, audio, origin) for key, (audio, origin) in recordings.items()]
+        utterances = [Utterance(key, audio, origin, recording=key) for key, (audio, origin) in recordings.items()]
 
     names = {file.name for file in folder.iterdir() if file.is_file() and not file.suffix}
     column_files = sorted(n for n in names if n.startswith(("utt2", "spk2")) and n not in NOT_COLUMNS)
     files = {n: _read_mapping(folder / n, options.encoding) for n in (*column_files, "utt2spk", "text") if n in names}
-    label = _label_column(folder, options.label, [name[4:] for name in column_files])
+    label = options.label and _label_column(folder, options.label, [name[4:] for name in column_files])
 
     def lookup(name: str, key: str) -> str:
         return files.get(name, {}).get(key, ("", ""))[0]
@@ -119,6 +127,7 @@ def _segment(utt: str, fields: str, origin: str, recordings: dict[str, tuple[Aud
             start=float(start),
             end=None if float(end) == -1 else float(end),
             channel=int(channel[0]) if channel else None,
+            recording=recording,
         )
     except ValueError:
         raise UserError(f"{origin}: expected 'utterance recording start end', with times in seconds") from None

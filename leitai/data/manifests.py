@@ -101,7 +101,8 @@ def read_cuts(folder: Path, splits: Iterable[str] | None = None) -> list[DataCut
     """The cuts of those of the splits that exist; by default, of all."""
     present = read_summary(folder)["sets"]
     wanted = [split for split in splits or present if split in present]
-    return [cut for split in wanted for cut in CutSet.from_file(folder / f"cuts_{split}.jsonl.gz")]
+    sets = [CutSet.from_file(folder / f"cuts_{split}.jsonl.gz") for split in wanted]
+    return [cut for cuts in sets if cuts is not None for cut in cuts]  # lhotse reads an empty file as None
 
 
 def read_list(path: Path) -> list[str]:

@@ -4,7 +4,8 @@ import importlib
 from pathlib import Path
 from typing import Protocol, cast
 
-from leitai.audio import PcmFormat
+from leitai.arguments import Parser, switch
+from leitai.audio import DEFAULT_PCM_FORMAT, PcmFormat
 from leitai.data import kaldi, table
 from leitai.data.corpus import Corpus, ReadOptions
 from leitai.errors import UserError
@@ -21,10 +22,10 @@ class Reader(Protocol):
 
 
 def find_reader(path: Path, official_layout: str = "") -> Reader:
-    """`official_layout` names the module that reads the recipe's own corpus."""
+    """`official_layout` names the modules that read the recipe's own corpora, with commas between them."""
     if not path.exists():
         raise UserError(f"the corpus {path} does not exist. Correct --corpus, or the path in conf/db.sh.")
-    official = [cast(Reader, importlib.import_module(official_layout))] if official_layout else []
+    official = [cast(Reader, importlib.import_module(name)) for name in official_layout.split(",") if name]
     readers: list[Reader] = [table, kaldi, *official]
     for reader in readers:
         if reader.matches(path):
@@ -33,6 +34,20 @@ def find_reader(path: Path, official_layout: str = "") -> Reader:
     tables = sorted(file.name for file in path.iterdir() if file.suffix.lower() in (".csv", ".tsv"))
     hint = f" Did you mean {path / tables[0]}?" if tables else ""
     raise UserError(f"{path} {found}. --corpus takes {'; or '.join(r.DESCRIPTION for r in readers)}.{hint}")
+
+
+def prepare_parser(description: str | None) -> Parser:
+    """The arguments that steps/prepare.sh passes."""
+    parser = Parser(description)
+    parser.add_argument("--layout", default="", help="the module that reads the recipe's official corpus")
+    parser.add_argument("--encoding", default="utf-8")
+    parser.add_argument("--pcm-format", default=DEFAULT_PCM_FORMAT)
+    parser.add_argument("--allow-commands", type=switch, default=False)
+    parser.add_argument("--demo", type=switch, default=False)
+    parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("manifests", type=Path)
+    return parser
 
 
 def read_corpus(path: Path, options: ReadOptions, official_layout: str = "") -> Corpus:

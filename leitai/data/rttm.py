@@ -1,6 +1,7 @@
 """Who spoke when (RTTM), and which times are scored (UEM)."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -19,9 +20,13 @@ RTTM_LINE = "SPEAKER <recording> 1 <start> <duration> <NA> <NA> <speaker> <NA> <
 
 def read_rttm(path: Path, encoding: str = "utf-8") -> dict[str, list[Segment]]:
     """A file, or a folder of `.rttm` files. Recordings and segments keep their order, on which CDER can depend."""
+    return read_rttm_files(_rttm_files(path), encoding)
+
+
+def read_rttm_files(files: Sequence[Path], encoding: str) -> dict[str, list[Segment]]:
     recordings: dict[str, list[Segment]] = {}
     file_of: dict[str, Path] = {}
-    for file in _rttm_files(path):
+    for file in files:
         for origin, line in numbered_lines(file, encoding):
             fields = _fields(line)
             if line.startswith(COMMENT_MARKS) or fields[0].upper() in OTHER_RECORDS:
@@ -36,16 +41,36 @@ def read_rttm(path: Path, encoding: str = "utf-8") -> dict[str, list[Segment]]:
     return recordings
 
 
+def rttm_name(text: str) -> str:
+    """Spaces separate the fields, so a name cannot hold any."""
+    return "_".join(text.split())
+
+
+def recording_names(files: Sequence[Path], given: Sequence[str] | None = None) -> list[str]:
+    """Where none is given, a file's name without its suffix, with as much more as it takes to tell files apart."""
+    parts = [file.absolute().with_suffix("").parts[1:] for file in files]
+    names = [rttm_name(name or own[-1]) for name, own in zip(given or [""] * len(files), parts, strict=True)]
+    for depth in range(2, max(map(len, parts), default=0) + 1):
+        uses, twins = Counter(names), Counter(parts)
+        for index, own in enumerate(parts):
+            if uses[names[index]] > 1 and not (given and given[index]):
+                names[index] = rttm_name(
+                    files[index].name if twins[own] == uses[names[index]] else "_".join(own[-depth:])
+                )
+    return names
+
+
+def rttm_lines(recordings: Mapping[str, Sequence[Segment]]) -> list[str]:
+    """Ten fields and single spaces, the only form that both official scorers read."""
+    return [
+        f"SPEAKER {rttm_name(recording)} 1 {start:.6f} {end - start:.6f} <NA> <NA> {rttm_name(speaker)} <NA> <NA>"
+        for recording, segments in recordings.items()
+        for start, end, speaker in segments
+    ]
+
+
 def write_rttm(path: Path, recordings: Mapping[str, Sequence[Segment]]) -> None:
-    """Ten fields and single spaces, the only form that both official scorers read. Names hold no spaces."""
-    write_lines(
-        path,
-        (
-            f"SPEAKER {recording} 1 {start:.6f} {end - start:.6f} <NA> <NA> {speaker} <NA> <NA>"
-            for recording, segments in recordings.items()
-            for start, end, speaker in segments
-        ),
-    )
+    write_lines(path, rttm_lines(recordings))
 
 
 def read_uem(path: Path, encoding: str = "utf-8") -> dict[str, list[Span]]:

@@ -23,15 +23,19 @@ def split_of_folder(name: str) -> str | None:
     return SPLIT_NAMES.get(re.split(r"[-_.\d]", name.lower())[0])
 
 
-def assign_splits(utterances: list[Utterance]) -> list[str]:
-    """Give every utterance a speaker and a split, and say what had to be made up."""
+def split_name(typed: str, origin: str) -> str:
+    if typed.lower() not in SPLIT_NAMES:
+        raise UserError(f"{origin}: the split is '{typed}'. Write train, dev or test.")
+    return SPLIT_NAMES[typed.lower()]
+
+
+def assign_splits(utterances: list[Utterance], fewest: int = 1) -> list[str]:
+    """Give every utterance a speaker and a split, and say what had to be made up. `fewest` speakers are held out."""
     notes = []
     splits_given = any(utterance.split for utterance in utterances)
     if splits_given:
         for utterance in utterances:
-            if utterance.split.lower() not in SPLIT_NAMES:
-                raise UserError(f"{utterance.origin}: the split is '{utterance.split}'. Write train, dev or test.")
-            utterance.split = SPLIT_NAMES[utterance.split.lower()]
+            utterance.split = split_name(utterance.split, utterance.origin)
         _check_speakers_apart(utterance for utterance in utterances if utterance.speaker)
 
     _check_audio_apart(utterances)
@@ -52,7 +56,7 @@ def assign_splits(utterances: list[Utterance]) -> list[str]:
     wanted = ["dev"] if splits_given else ["dev", "test"]
     for split in [split for split in wanted if not any(utterance.split == split for utterance in utterances)]:
         training = [utterance for utterance in utterances if utterance.split == "train"]
-        speakers = held_out_speakers([(u.speaker, u.label) for u in training], salt=split)
+        speakers = held_out_speakers([(u.speaker, u.label) for u in training], salt=split, fewest=fewest)
         for utterance in training:
             if utterance.speaker in speakers:
                 utterance.split = split
@@ -63,7 +67,9 @@ def assign_splits(utterances: list[Utterance]) -> list[str]:
     return notes
 
 
-def held_out_speakers(items: Iterable[tuple[str, str]], salt: str, share: float = HELD_OUT_SHARE) -> set[str]:
+def held_out_speakers(
+    items: Iterable[tuple[str, str]], salt: str, share: float = HELD_OUT_SHARE, fewest: int = 1
+) -> set[str]:
     """Speakers who hold about this share of each label's (speaker, label) items. Every label keeps a speaker."""
     by_speaker: dict[str, Counter[str]] = defaultdict(Counter)
     for speaker, label in items:
@@ -79,9 +85,10 @@ def held_out_speakers(items: Iterable[tuple[str, str]], salt: str, share: float 
         voices = [speaker for speaker in order if label in by_speaker[speaker]]
         # A speaker who holds much of a label is the last resort.
         for speaker in sorted(voices, key=lambda s: by_speaker[s][label] > 2 * share * total[label]):
-            if held[label] >= share * total[label]:
+            enough = len(chosen) >= fewest
+            if enough and held[label] >= share * total[label]:
                 break
-            if held[label] and held[label] + by_speaker[speaker][label] > 2 * share * total[label]:
+            if enough and held[label] and held[label] + by_speaker[speaker][label] > 2 * share * total[label]:
                 continue
             if speaker not in chosen and all(held[own] + n < total[own] for own, n in by_speaker[speaker].items()):
                 chosen.add(speaker)

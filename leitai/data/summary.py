@@ -7,6 +7,7 @@ from typing import Any
 from leitai.files import read_json, read_jsonl, write_jsonl
 
 DATA_FORMAT_VERSION = 1
+RESULTS_FORMAT_VERSION = 1
 SUMMARY_FILE = "summary.json"
 REFERENCES_FILE = "references.jsonl"
 # A step that goes on past bad items lists them in this file, and the recipe then ends with a failure status.

@@ -48,7 +48,7 @@ def audio_path(folder: Path, cell: str) -> str:
 def read(path: Path, options: ReadOptions) -> Corpus:
     folder, table = open_index(path, options.encoding)
     label = column_name(options.label)
-    if label not in table.columns:
+    if label and label not in table.columns:
         raise UserError(
             f"{path} has no '{label}' column. {nearest(label, table.columns)} "
             f"Choose one with --label: {', '.join(table.columns)}."
@@ -67,6 +67,7 @@ def read(path: Path, options: ReadOptions) -> Corpus:
                 origin=row.origin,
                 start=start or 0.0,
                 end=end,
+                recording=given.get("recording", ""),
                 speaker=given.get("speaker", ""),
                 split=given.get("split", ""),
                 label=given.get(label, ""),

@@ -23,12 +23,17 @@ def detection_scores(log_posteriors: np.ndarray, labels: np.ndarray) -> dict[str
     prior = np.where(is_target, TARGET_PRIOR, (1 - TARGET_PRIOR) / (len(present) - 1))
     costs = prior / np.bincount(labels)[labels][:, None] / len(present)
     miss_costs, alarm_costs = _error_curves(ratios, is_target, costs)
-    misses, alarms = _error_curves(ratios, is_target, 1 / np.where(is_target, is_target.sum(), (~is_target).sum()))
     return {
         "cavg": float(costs[is_target != (ratios > 0)].sum()),
         "min_cavg": float((miss_costs + alarm_costs)[_reachable(ratios)].min()),
-        "eer": 100 * float(np.interp(0, misses - alarms, misses)),
+        "eer": equal_error_rate(ratios, is_target),
     }
+
+
+def equal_error_rate(scores: np.ndarray, is_target: np.ndarray) -> float:
+    """A percentage."""
+    misses, alarms = _error_curves(scores, is_target, 1 / np.where(is_target, is_target.sum(), (~is_target).sum()))
+    return 100 * float(np.interp(0, misses - alarms, misses))
 
 
 def log_likelihood_ratios(log_posteriors: np.ndarray) -> np.ndarray:

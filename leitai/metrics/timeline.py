@@ -27,6 +27,11 @@ def united(spans: np.ndarray) -> np.ndarray:
     return np.column_stack([np.append(starts[:1], starts[1:][apart]), np.append(ends[:-1][apart], ends[-1:])])
 
 
+def runs(mask: np.ndarray) -> np.ndarray:
+    """The first index of each stretch that is true, and the index after its last."""
+    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
+
+
 def meeting_pairs(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The indices, into each, of all pairs that overlap. Both columns of `second` are sorted."""
     lowest = np.searchsorted(second[:, 1], first[:, 0], side="right")

@@ -19,11 +19,20 @@ class RnnConfig(Section):
     size: PositiveInt = 256
 
 
-class ClassifierConfig(Section):
+class FrameModelConfig(Section):
     encoder: Settings
     normalize: Normalization = "mean"
-    freeze_encoder: bool = False
     rnn: RnnConfig = RnnConfig()
+
+    @field_validator("encoder")
+    @classmethod
+    def _with_defaults(cls, settings: Settings) -> Settings:
+        options = encoder_options(settings).model_dump(mode="json")
+        return {"name": settings["name"], **options}
+
+
+class ClassifierConfig(FrameModelConfig):
+    freeze_encoder: bool = False
     phone_rnn: RnnConfig = RnnConfig()
     pooling: Literal["mean", "statistics", "attentive"] = "statistics"
     batch_norm: bool = True
@@ -31,12 +40,6 @@ class ClassifierConfig(Section):
     embedding_size: PositiveInt | None = None
     margin: NonNegativeFloat | None = None
     scale: PositiveFloat = 30.0
-
-    @field_validator("encoder")
-    @classmethod
-    def _with_defaults(cls, settings: Settings) -> Settings:
-        options = encoder_options(settings).model_dump(mode="json")
-        return {"name": settings["name"], **options}
 
 
 class CosineOutput(nn.Module):
@@ -56,6 +59,11 @@ def with_angular_margin(logits: Tensor, labels: Tensor, margin: float, scale: fl
     # Past π the cosine would rise again, and reward a worse angle.
     target = torch.where(angle < torch.pi, angle.cos(), torch.pi - 1 - angle)
     return logits.scatter(1, labels[:, None], scale * target)
+
+
+def with_additive_margin(logits: Tensor, labels: Tensor, margin: float, scale: float) -> Tensor:
+    """Replace the true class's s·cos θ by s·(cos θ − m) (Wang et al., 2018, equation 6)."""
+    return logits - scale * margin * F.one_hot(labels, logits.shape[1])
 
 
 class UtteranceClassifier(nn.Module):

@@ -9,7 +9,7 @@ Lengths = Tensor | None
 def frame_mask(x: Tensor, lengths: Tensor) -> Tensor:
     """True at real frames, shaped to broadcast over x, whose last axis is time."""
     mask = torch.arange(x.shape[-1], device=x.device) < lengths[:, None]
-    return mask.view(len(lengths), *[1] * (x.dim() - 2), -1)
+    return mask.view(x.shape[0], *[1] * (x.dim() - 2), -1)
 
 
 def zero_padding(x: Tensor, lengths: Lengths) -> Tensor:

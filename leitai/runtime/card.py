@@ -15,6 +15,10 @@ def model_folder(path: Path) -> Path:
     return path / "model" if (path / "model" / CARD_FILE).is_file() else path
 
 
+def member_folder(folder: Path, index: int) -> Path:
+    return folder / f"member{index + 1}"
+
+
 def read_card(folder: Path) -> dict[str, Any]:
     if not (folder / CARD_FILE).is_file():
         raise UserError(f"{folder} is not a model folder: it has no {CARD_FILE}. Stage 4 makes one, exp/<tag>/model.")

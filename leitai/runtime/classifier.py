@@ -4,34 +4,17 @@ import math
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 
-from ..errors import UserError
-from .card import read_card
+from .card import member_folder, read_card
 from .frontend import Frontend, normalized
+from .session import ONNX_FILE, open_session
 
-ONNX_FILE = "model.onnx"
 # Longer audio is scored in equal pieces of at most this length, which bounds the network's memory.
 WINDOW_SECONDS = 30
 
 
 def log_softmax(logits: np.ndarray) -> np.ndarray:
     return np.asarray(logits - np.logaddexp.reduce(logits, axis=-1, keepdims=True))
-
-
-def member_folder(folder: Path, index: int) -> Path:
-    return folder / f"member{index + 1}"
-
-
-def open_session(path: Path, threads: int) -> onnxruntime.InferenceSession:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    graph = path.read_bytes()
-    try:
-        return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
-    except Exception as error:  # onnxruntime's errors share no other base class
-        raise UserError(f"{path} cannot be loaded ({error}). Copy the model folder again.") from None
 
 
 class Classifier:

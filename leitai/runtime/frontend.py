@@ -133,6 +133,18 @@ def normalized(features: np.ndarray, mode: Normalization) -> np.ndarray:
     return np.asarray(features - features.mean(axis=0 if mode == "mean" else None))
 
 
+def sliding_normalized(features: np.ndarray, mode: Normalization, window: int) -> np.ndarray:
+    """`normalized` over the window around each frame, which is shifted to fit at the ends."""
+    if len(features) <= window:
+        return normalized(features, mode)
+    values = np.exp(ROOT_EXPONENT * features) if mode == "root" else features
+    rows = values.mean(axis=1, keepdims=True) if mode == "level" else values
+    sums = np.pad(rows, ((1, 0), (0, 0))).cumsum(axis=0, dtype=np.float64)
+    firsts = np.clip(np.arange(len(features)) - window // 2, 0, len(features) - window)
+    means = ((sums[firsts + window] - sums[firsts]) / window).astype(np.float32)
+    return np.asarray((values / means - 1) / ROOT_EXPONENT if mode == "root" else values - means)
+
+
 def resample(samples: np.ndarray, from_rate: float, to_rate: float) -> np.ndarray:
     if from_rate == to_rate:
         return samples

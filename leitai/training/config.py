@@ -8,6 +8,8 @@ from leitai.augment.config import AbsolutePath, AugmentConfig
 from leitai.config import Section, Settings
 from leitai.runtime.frontend import Frontend
 
+CONFIG_FORMAT_VERSION = 1
+
 
 class OptimizerConfig(Section):
     kind: Literal["adamw", "muon", "sgd"] = "adamw"
@@ -15,8 +17,9 @@ class OptimizerConfig(Section):
     weight_decay: NonNegativeFloat = 0.0
     momentum: float = Field(default=0.9, ge=0, lt=1)
     clip_norm: PositiveFloat | None = 5.0
-    schedule: Literal["cosine", "constant", "inverse_sqrt", "halving"] = "cosine"
+    schedule: Literal["cosine", "constant", "inverse_sqrt", "halving", "exponential"] = "cosine"
     warmup_share: float = Field(default=0.1, ge=0, lt=1)
+    final_share: float = Field(default=0.01, gt=0, le=1)
     halve_from_epoch: PositiveInt = 5
 
 

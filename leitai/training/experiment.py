@@ -9,19 +9,19 @@ from typing import Any
 import torch
 
 from leitai import __version__
-from leitai.config import Settings, differences, merged, read_yaml, validated, write_yaml
+from leitai.augment.sounds import corpus_name
+from leitai.config import Section, Settings, differences, merged, read_yaml, validated, write_yaml
 from leitai.data.summary import read_summary, same_data
 from leitai.errors import UserError, check_format, some_of
 from leitai.files import read_json, write_json
 from leitai.runtime.card import model_folder, read_card
 from leitai.tasks import task_module
 from leitai.training.checkpoints import CHECKPOINT_FORMAT_VERSION, Checkpoints, save_weights
-from leitai.training.config import ExperimentConfig
+from leitai.training.config import CONFIG_FORMAT_VERSION, ExperimentConfig
 from leitai.training.hardware import Hardware
 from leitai.training.task import Task
 from leitai.training.transfer import WEIGHTS_FILE, copy_weights, start_from_model
 
-CONFIG_FORMAT_VERSION = 1
 RUN_FILE = "run.json"
 PACKAGES = ("torch", "numpy", "lhotse", "onnx", "onnxruntime", "av", "soxr")
 
@@ -48,7 +48,7 @@ def phases(config: ExperimentConfig) -> list[ExperimentConfig]:
     return [config] if config.pretrain is None else [first_phase(config), config]
 
 
-def write_config(path: Path, config: ExperimentConfig) -> None:
+def write_config(path: Path, config: Section) -> None:
     write_yaml(path, {"format_version": CONFIG_FORMAT_VERSION, **config.model_dump(mode="json")})
 
 
@@ -136,7 +136,8 @@ def build_task(config: ExperimentConfig, manifests: Path, features: Path) -> Tas
 
 
 def _outside_data(config: ExperimentConfig, manifests: Path) -> list[str]:
-    outside = {str(corpus) for phase in phases(config) for corpus in phase.augment.outside_corpora}
+    outside = {corpus_name(str(corpus)) for phase in phases(config) for corpus in phase.augment.outside_corpora}
+    outside.update(read_summary(manifests).get("outside_data", []))
     if source := phases(config)[0].train.init_from:
         card = read_card(model_folder(source))
         outside.update(card["outside_data"])

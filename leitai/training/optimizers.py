@@ -11,17 +11,18 @@ from leitai.training.config import OptimizerConfig
 from leitai.training.muon import Muon, suits_muon
 from leitai.training.task import Objective
 
-FINAL_SHARE = 0.01
-
 
 def learning_rate(config: OptimizerConfig, step: int, steps_per_epoch: int, total_steps: int) -> float:
     """`step` counts from 0."""
     warmup = round(config.warmup_share * total_steps)
     if step < warmup:
         return config.learning_rate * (step + 1) / warmup
+    done = (step - warmup) / max(total_steps - warmup, 1)
     if config.schedule == "cosine":
-        falling = (1 + math.cos(math.pi * (step - warmup) / max(total_steps - warmup, 1))) / 2
-        return config.learning_rate * (FINAL_SHARE + (1 - FINAL_SHARE) * falling)
+        falling = (1 + math.cos(math.pi * done)) / 2
+        return config.learning_rate * (config.final_share + (1 - config.final_share) * falling)
+    if config.schedule == "exponential":
+        return float(config.learning_rate * config.final_share**done)
     if config.schedule == "inverse_sqrt":
         return config.learning_rate * math.sqrt(max(warmup, 1) / (step + 1))
     if config.schedule == "halving":

@@ -17,14 +17,9 @@ from leitai.augment.waveform import add_noise, coloured_noise
 from leitai.data.units import mandarin_phones
 from leitai.errors import run_main
 from leitai.files import write_lines
-from local.espeak import Synthesizer, Voice
+from local.espeak import WORDS, Synthesizer, Voice
 
 SAMPLE_RATE = 16000
-WORDS = """
-    今天 明年 早上 晚饭 朋友 老师 学生 医生 孩子 妈妈 城市 农村 河水 山上 花园 房子 火车 飞机 电话 手机
-    工作 学习 吃饭 喝茶 唱歌 跳舞 看书 写字 走路 回家 喜欢 知道 认识 帮忙 开门 下雨 刮风 高兴 漂亮 便宜
-    热闹 安静 非常 一起 已经 可能 应该 南方 北京 长江 牛奶 水果 鸡蛋 商店 银行 春天 生日 问题 中国 时间
-""".split()  # noqa: SIM905
 TRAIN_VARIANTS = ("m1", "f1", "m2", "f2", "m3", "f3", "m4", "f4", "m5", "Annie", "m6", "linda")
 DEV_VARIANTS = ("m7", "f5", "m8", "steph", "david")
 

@@ -3,11 +3,11 @@
 import textwrap
 from pathlib import Path
 
-from leitai.data.summary import read_references
+from leitai.data.summary import RESULTS_FORMAT_VERSION, read_references
 from leitai.files import read_json
 from leitai.runtime.card import read_card
 from leitai.tasks.classification.hypotheses import read_scores
-from leitai.tasks.classification.results import RESULTS_FORMAT_VERSION, format_sets, score_set
+from leitai.tasks.classification.results import format_sets, score_set
 
 
 def describe(manifests: Path, model: Path, train_answers: Path, results_file: Path) -> str:

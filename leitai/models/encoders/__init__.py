@@ -9,6 +9,8 @@ import pkgutil
 from types import ModuleType
 from typing import Any
 
+import torch
+
 from leitai.config import Section, Settings, validated
 from leitai.errors import UserError, nearest
 
@@ -28,3 +30,12 @@ def encoder_options(settings: Settings) -> Section:
 
 def build_encoder(num_bins: int, settings: Settings) -> Any:
     return encoder_module(settings["name"]).Encoder(num_bins, encoder_options(settings))
+
+
+def time_stride(encoder: torch.nn.Module, num_bins: int) -> int:
+    """How many input frames make one of the encoder's."""
+    training, frames = encoder.training, 240
+    with torch.no_grad():
+        found = encoder.eval()(torch.zeros(1, num_bins, frames), None)[0].shape[2]
+    encoder.train(training)
+    return round(frames / int(found))

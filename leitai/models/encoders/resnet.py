@@ -9,6 +9,7 @@ from leitai.config import Section
 from leitai.models.layers import Conv2dLayer, Lengths, TdnnLayer, strided
 
 Stride = tuple[PositiveInt, PositiveInt]  # frequency, time
+EXPANSION = 4
 
 
 class Options(Section):
@@ -18,6 +19,7 @@ class Options(Section):
     channels: tuple[PositiveInt, ...] = (32, 64, 128, 256)
     strides: tuple[Stride, ...] = ((1, 1), (2, 2), (2, 2), (2, 2))
     stem_stride: Stride = (1, 1)
+    bottleneck: bool = False  # as in ResNet101: a block's output is four times its `channels`
     output_size: PositiveInt | None = None  # a projection of each frame
 
     @model_validator(mode="after")
@@ -34,13 +36,32 @@ class BasicBlock(nn.Module):
         self.first = Conv2dLayer(inputs, outputs, stride=stride)
         self.second = Conv2dLayer(outputs, outputs)
         nn.init.zeros_(self.second.norm.weight)  # starting as its shortcut, it learns sooner (Goyal et al., 2017)
-        reshapes = inputs != outputs or stride != (1, 1)
-        self.shortcut = Conv2dLayer(inputs, outputs, kernel=1, stride=stride) if reshapes else nn.Identity()
+        self.shortcut = _shortcut(inputs, outputs, stride)
 
     def forward(self, x: Tensor, lengths: Lengths) -> tuple[Tensor, Lengths]:
         y = self.first(x, lengths).relu_()
         lengths = strided(lengths, self.time_stride)
         return (self.second(y, lengths) + self.shortcut(x)).relu_(), lengths
+
+
+class BottleneckBlock(nn.Module):
+    def __init__(self, inputs: int, outputs: int, stride: tuple[int, int]) -> None:
+        super().__init__()
+        self.time_stride, width = stride[1], outputs // EXPANSION
+        self.narrow = Conv2dLayer(inputs, width, kernel=1)
+        self.middle = Conv2dLayer(width, width, stride=stride)
+        self.widen = Conv2dLayer(width, outputs, kernel=1)
+        nn.init.zeros_(self.widen.norm.weight)
+        self.shortcut = _shortcut(inputs, outputs, stride)
+
+    def forward(self, x: Tensor, lengths: Lengths) -> tuple[Tensor, Lengths]:
+        y = self.widen(self.middle(self.narrow(x).relu_(), lengths).relu_())
+        return (y + self.shortcut(x)).relu_(), strided(lengths, self.time_stride)
+
+
+def _shortcut(inputs: int, outputs: int, stride: tuple[int, int]) -> nn.Module:
+    reshapes = inputs != outputs or stride != (1, 1)
+    return Conv2dLayer(inputs, outputs, kernel=1, stride=stride) if reshapes else nn.Identity()
 
 
 class Encoder(nn.Module):
@@ -50,10 +71,11 @@ class Encoder(nn.Module):
         self.stem_time_stride = options.stem_stride[1]
         self.stem = Conv2dLayer(1, width, stride=options.stem_stride)
         self.blocks = nn.ModuleList()
+        block, expansion = (BottleneckBlock, EXPANSION) if options.bottleneck else (BasicBlock, 1)
         for count, channels, stride in zip(options.blocks, options.channels, options.strides, strict=True):
             for index in range(count):
-                self.blocks.append(BasicBlock(width, channels, stride if index == 0 else (1, 1)))
-                width = channels
+                self.blocks.append(block(width, channels * expansion, stride if index == 0 else (1, 1)))
+                width = channels * expansion
         for frequency_stride, _ in (options.stem_stride, *options.strides):
             num_bins = -(-num_bins // frequency_stride)
         self.output_size = options.output_size or width * num_bins

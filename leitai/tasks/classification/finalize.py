@@ -1,6 +1,5 @@
 """Stage 4: a trained classifier's model folder."""
 
-import warnings
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,14 +9,14 @@ import torch
 
 from leitai.errors import UserError
 from leitai.runtime.card import write_card
-from leitai.runtime.classifier import ONNX_FILE, log_softmax, open_session
+from leitai.runtime.classifier import log_softmax
+from leitai.runtime.session import ONNX_FILE, open_session
+from leitai.training.export import checked_difference, export_graph
 
 if TYPE_CHECKING:
     from leitai.tasks.classification.task import ClassificationTask
 
-ONNX_OPSET = 17
 ITEMS_COMPARED = 16
-EXPORT_TOLERANCE = 2e-3
 TEMPERATURES = np.geomspace(0.1, 30, 200)
 
 
@@ -28,18 +27,14 @@ def finalize(task: "ClassificationTask", folder: Path, about: dict[str, Any]) ->
     export_onnx(model, task.config.frontend.num_bins, folder / ONNX_FILE)
     session = open_session(folder / ONNX_FILE, torch.get_num_threads())
 
-    logits, difference = [], 0.0
+    logits, compared = [], []
     for index, example in enumerate(dev):
         features = task.pipeline.plain(example.utt)[None]
         logits.append(session.run(["logits"], {"features": features})[0][0])
         if index % max(len(dev) // ITEMS_COMPARED, 1) == 0:
             with torch.no_grad():
-                expected = model(torch.from_numpy(features))[0].numpy()
-            difference = np.maximum(difference, np.abs(logits[-1] - expected).max() / max(np.abs(expected).max(), 1))
-    if not difference <= EXPORT_TOLERANCE:
-        raise UserError(
-            f"the ONNX export differs from torch by {difference:.2g}. A layer of the model does not export."
-        )
+                compared.append((logits[-1], model(torch.from_numpy(features))[0]))
+    difference = checked_difference(compared)
 
     temperature = fit_temperature(np.stack(logits), np.array([example.label for example in dev]))
     card = {
@@ -57,19 +52,8 @@ def finalize(task: "ClassificationTask", folder: Path, about: dict[str, Any]) ->
 
 def export_onnx(model: torch.nn.Module, num_bins: int, path: Path) -> None:
     """`features` (batch, frames, bins), normalised and unpadded -> `logits` (batch, labels)."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # tracing warns of what the comparison with torch then checks
-        torch.onnx.export(
-            model,
-            (torch.zeros(1, 100, num_bins),),
-            str(path),
-            input_names=["features"],
-            output_names=["logits"],
-            dynamic_axes={"features": {0: "batch", 1: "frames"}, "logits": {0: "batch"}},
-            opset_version=ONNX_OPSET,
-            dynamo=False,
-        )
+    axes = {"features": {0: "batch", 1: "frames"}, "logits": {0: "batch"}}
+    export_graph(model, (torch.zeros(1, 100, num_bins),), axes, path)
 
 
 def fit_temperature(logits: np.ndarray, labels: np.ndarray) -> float:

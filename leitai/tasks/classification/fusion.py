@@ -5,8 +5,7 @@ from pathlib import Path
 
 from leitai.data.summary import same_data
 from leitai.errors import UserError
-from leitai.runtime.card import read_card, write_card
-from leitai.runtime.classifier import member_folder
+from leitai.runtime.card import member_folder, read_card, write_card
 
 
 def fuse(manifests: Path, members: list[Path], folder: Path) -> None:

@@ -14,7 +14,6 @@ from leitai.runtime.card import read_card
 from leitai.tasks.classification.hypotheses import Scores, read_scores
 from leitai.terminal import aligned
 
-RESULTS_FORMAT_VERSION = 1
 MOST_LABELS_SHOWN = 20
 
 

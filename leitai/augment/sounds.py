@@ -1,0 +1,46 @@
+"""Corpora of noises and of room responses: a folder of audio, or a table."""
+
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from leitai.audio import AudioSource, find_audio, inspect_audio, read_audio
+from leitai.data import table
+from leitai.data.splits import SPLIT_NAMES
+from leitai.data.summary import SUMMARY_FILE, read_summary
+from leitai.errors import UserError
+from leitai.runtime.frontend import resample
+
+
+def listed_sounds(corpus: Path, encoding: str = "utf-8") -> list[tuple[str, str]]:
+    """Each file with its split, which is `train` unless a table says otherwise."""
+    if not table.matches(corpus):
+        return [(str(file), "train") for file in find_audio(corpus)]
+    folder, index = table.open_index(corpus, encoding)
+    return [(table.audio_path(folder, r["file"]), SPLIT_NAMES.get(r["split"].lower(), "train")) for r in index.rows]
+
+
+def sound_files(corpus: Path | None, split: str = "train") -> list[str]:
+    """The split's files or, where it has none, the training files. A bad file stops the run before it starts."""
+    if corpus is None:
+        return []
+    sounds = listed_sounds(corpus)
+    files = [file for file, own in sounds if own == split] or [file for file, own in sounds if own == "train"]
+    if not files:
+        raise UserError(f"{corpus} holds no audio to augment with. Name a folder of audio files, or a table of them.")
+    for file in files:
+        inspect_audio(AudioSource(file))
+    return files
+
+
+def corpus_name(corpus: str) -> str:
+    """A table that stage 1 made goes by the name of what it lists."""
+    return str(read_summary(Path(corpus))["name"]) if Path(corpus, SUMMARY_FILE).is_file() else corpus
+
+
+@lru_cache(maxsize=256)
+def read_sound(file: str, sample_rate: int) -> np.ndarray:
+    """Its first channel."""
+    audio, rate = read_audio(AudioSource(file))
+    return resample(np.ascontiguousarray(audio[0]), rate, sample_rate)

@@ -1,0 +1,1 @@
+"""Data for diarization: conversations with their references, and dialogues simulated from single voices."""

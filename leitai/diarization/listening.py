@@ -1,0 +1,46 @@
+"""A recording's filterbanks, computed as it is decoded. Its samples are never all in memory."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+import soxr
+
+from leitai.audio import AudioSource, stream_audio
+from leitai.runtime.frontend import Frontend
+
+
+class Heard(NamedTuple):
+    seconds: float
+    features: dict[Frontend, np.ndarray]  # (frames, bins) in float16, with equally many frames
+
+
+class _Filterbank:
+    def __init__(self, frontend: Frontend, rate: int) -> None:
+        self.frontend, self.waiting = frontend, np.zeros(0, np.float32)
+        self.resampler = soxr.ResampleStream(rate, frontend.sample_rate, 1) if rate != frontend.sample_rate else None
+        self.blocks = [np.zeros((0, frontend.num_bins), np.float16)]
+
+    def accept(self, samples: np.ndarray, last: bool = False) -> None:
+        if self.resampler:
+            samples = self.resampler.resample_chunk(np.ascontiguousarray(samples), last)
+        self.waiting = np.concatenate([self.waiting, samples])
+        if len(self.waiting) >= self.frontend.frame_length:
+            self.blocks.append(self.frontend.fbank(self.waiting).astype(np.float16))
+            self.waiting = self.waiting[len(self.blocks[-1]) * self.frontend.frame_shift :]
+
+
+def listen(source: AudioSource, frontends: Iterable[Frontend]) -> Heard:
+    banks: list[_Filterbank] = []
+    seconds = 0.0
+    for block, rate in stream_audio(source):
+        banks = banks or [_Filterbank(frontend, rate) for frontend in dict.fromkeys(frontends)]
+        seconds += block.shape[1] / rate
+        for bank in banks:
+            bank.accept(bank.frontend.one_channel(block))
+    features = {}
+    for bank in banks:
+        bank.accept(np.zeros(0, np.float32), last=True)
+        features[bank.frontend], bank.blocks = np.concatenate(bank.blocks), []
+    frames = min(map(len, features.values()))
+    return Heard(seconds, {frontend: rows[:frames] for frontend, rows in features.items()})

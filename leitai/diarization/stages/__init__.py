@@ -1,0 +1,1 @@
+"""How a recipe builds, tunes, decodes and scores a diarization model."""

@@ -1,0 +1,20 @@
+"""Opening an ONNX graph on the CPU."""
+
+from pathlib import Path
+
+import onnxruntime
+
+from ..errors import UserError
+
+ONNX_FILE = "model.onnx"
+
+
+def open_session(path: Path, threads: int, cure: str = "Copy the model folder again.") -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    graph = path.read_bytes()
+    try:
+        return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+    except Exception as error:  # onnxruntime's errors share no other base class
+        raise UserError(f"{path} cannot be loaded ({error}). {cure}") from None

@@ -1,0 +1,1 @@
+"""Speaker embeddings: a classifier of the training speakers, used without its last layer."""

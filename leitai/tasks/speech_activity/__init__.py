@@ -1,0 +1,1 @@
+"""For every frame: is it speech, and does a segment start or end there?"""

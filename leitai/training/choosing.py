@@ -1,0 +1,75 @@
+"""From a recipe's options to an experiment's settings."""
+
+import hashlib
+import sys
+from argparse import Namespace
+from dataclasses import asdict
+from pathlib import Path
+
+from leitai.arguments import Parser
+from leitai.config import Settings, read_yaml, write_yaml
+from leitai.data.summary import read_summary
+from leitai.errors import UserError, nearest
+from leitai.training.config import ExperimentConfig
+from leitai.training.experiment import phases
+from leitai.training.hardware import Hardware
+
+
+def configure_parser(description: str | None) -> Parser:
+    """The arguments that `configure` in utils/recipe.sh passes."""
+    parser = Parser(description)
+    parser.add_argument("--train-config", default="")
+    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
+    parser.add_argument("--init-from", default="")
+    parser.add_argument("--ngpu", type=int)
+    for name in ("conf", "manifests", "exp"):
+        parser.add_argument(name, type=Path)
+    return parser
+
+
+def chosen_settings(options: Namespace, started_with: Settings | None) -> tuple[Path, Settings]:
+    """The settings before `--set`, after the file that messages should name."""
+    if started_with and not options.train_config:
+        # The choice must not change when the experiment moves to a machine without a GPU.
+        print(f"Configuration: the one that {options.exp} was started with.", file=sys.stderr)
+        return options.exp / "config.yaml", started_with
+    named = options.train_config and find_config(options.train_config, options.conf)
+    source = named or default_config(options.conf, options.manifests, options.ngpu)
+    return source, read_yaml(source)
+
+
+def find_config(name: str, conf: Path) -> Path:
+    """A path from here or from the recipe's folder, or the name of one of the recipe's files."""
+    for path in (Path(name), conf.parent / name, conf / name, conf / f"{name}.yaml"):
+        if path.is_file():
+            return path
+    systems = [path.stem for path in conf.glob("*.yaml") if path.stem != "defaults"]
+    raise UserError(f"--train-config {name} does not exist, here or in {conf}. {nearest(Path(name).stem, systems)}")
+
+
+def default_config(conf: Path, manifests: Path, ngpu: int | None) -> Path:
+    """The first rule in the recipe's defaults.yaml whose conditions all hold."""
+    summary = read_summary(manifests)
+    hours, gpu = summary["sets"]["train"]["hours"], Hardware.choose(ngpu).device.type == "cuda"
+    facts = {"demo": summary["demo"], "gpu": gpu}
+    rule = next(
+        rule
+        for rule in read_yaml(conf / "defaults.yaml")["rules"]
+        if hours <= rule.get("most_hours", hours) and all(rule.get(name, fact) == fact for name, fact in facts.items())
+    )
+    print(
+        f"Configuration: chose conf/{rule['config']} for {hours:.1f} hours of training data "
+        f"{'and a' if gpu else 'and no'} GPU. --train-config names another.",
+        file=sys.stderr,
+    )
+    return conf / str(rule["config"])
+
+
+def feature_folder(config: ExperimentConfig, data: Path, prefix: str = "") -> Path:
+    """Named after its settings, which are written beside it, so that experiments share what they can."""
+    waveforms = any(phase.augment.needs_waveforms for phase in phases(config))
+    settings = {"frontend": asdict(config.frontend), "waveforms": waveforms}
+    digest = hashlib.sha256(repr(settings).encode()).hexdigest()[:8]
+    folder = data / f"{prefix}fbank{config.frontend.num_bins}-{digest}"
+    write_yaml(folder.with_suffix(".yaml"), settings)
+    return folder
