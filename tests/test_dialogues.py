@@ -105,7 +105,7 @@ def test_roles_are_not_taken_for_people(tmp_path, capsys):
 
 def test_an_unusable_recording_keeps_its_reference(tmp_path):
     rows = [{**row, "split": ["dev", "test", "test", *["train"] * 3][i // 3]} for i, row in enumerate(talks(tmp_path))]
-    write_table(tmp_path / "index.tsv", rows)
+    write_table(tmp_path / "index.tsv", [*rows[:6], {**rows[6], "start": "", "end": "", "speaker": ""}, *rows[9:]])
     (tmp_path / "talk 1.wav").write_bytes(b"")
     write_rttm(tmp_path / "talk 2.rttm", {"talk_2": [(start, start + end, str(who)) for start, end, who in TURNS]})
     manifests = prepared_dialogues(tmp_path / "index.tsv", tmp_path / "manifests")
@@ -122,6 +122,8 @@ def test_an_unusable_recording_keeps_its_reference(tmp_path):
         (lambda rows: [{"file": row["file"]} for row in rows[::3]], "nothing says who speaks"),
         (lambda rows: [{**rows[0], "speaker": ""}, *rows[1:]], "line 2: a turn needs a speaker"),
         (lambda rows: [*rows[:2], {**rows[2], "end": 4.5}, *rows[3:]], "line 4: .* not a duration"),
+        (lambda rows: [rows[0], {**rows[1], "start": ""}, *rows[2:]], "line 3: .* no start"),
+        (lambda rows: [{"file": row["file"], "end": 5} for row in rows[::3]], "diarized whole"),
         (lambda rows: rows[:3], "too few recordings"),
     ],
 )
@@ -177,3 +179,54 @@ def test_times_survive_an_rttm_exactly(tmp_path):
     segments = [(start, start + duration, "a") for start, duration in zip(starts, durations, strict=True)]
     write_rttm(tmp_path / "x.rttm", {"x": segments})
     assert read_rttm(tmp_path / "x.rttm") == {"x": segments}
+
+
+def test_an_rttm_that_a_system_left_beside_the_audio_does_not_replace_the_tables_turns(tmp_path):
+    rows = talks(tmp_path, 1)
+    write_rttm(tmp_path / "talk 0.rttm", {"talk_0": [(0, 1, "speaker1")]})
+    manifests = prepared_dialogues(write_table(tmp_path / "turns.tsv", rows), tmp_path / "manifests", training=False)
+    assert all_references(manifests) == {"talk_0": ("test", turns_of(rows, "talk 0.wav"))}
+
+
+def test_kaldis_placeholder_speakers_are_no_labels_and_no_recording_is_dropped(tmp_path):
+    talks(tmp_path / "kaldi", 3)
+    (tmp_path / "kaldi" / "wav.scp").write_text("".join(f"r{talk} talk {talk}.wav\n" for talk in range(3)))
+    (tmp_path / "kaldi" / "segments").write_text("r0-1 r0 0 4\nr1-1 r1 2 9\n")
+    (tmp_path / "kaldi" / "utt2spk").write_text("r0-1 r0\nr1-1 r1\n")
+    manifests = prepared_dialogues(tmp_path / "kaldi", tmp_path / "manifests", training=False)
+    test = read_summary(manifests / "dialogues")["sets"]["test"]
+    assert (test["labelled"], list(test["seconds"])) == ([], ["r0", "r1", "r2"])
+
+
+def test_an_empty_rttm_is_a_reference_without_speech(tmp_path):
+    talks(tmp_path / "corpus" / "wav", 2)
+    write_rttm(tmp_path / "corpus" / "rttm" / "talk 0.rttm", {"talk_0": [(1, 2, "a")]})
+    write_rttm(tmp_path / "corpus" / "rttm" / "talk 1.rttm", {})
+    manifests = prepared_dialogues(tmp_path / "corpus", tmp_path / "manifests", training=False)
+    assert all_references(manifests) == {"talk_0": ("test", [(1, 2, "a")]), "talk_1": ("test", [])}
+
+
+def test_more_speakers_cannot_bring_the_test_set_in_unnoticed(tmp_path, capsys):
+    rows = talks(tmp_path / "own")
+    write_table(
+        tmp_path / "own" / "index.tsv", [{**row, "split": ["test", "train"][i > 2]} for i, row in enumerate(rows)]
+    )
+    (tmp_path / "link").symlink_to(tmp_path / "own")
+    talks(tmp_path / "copy", 1)
+
+    def prepare_with(folder):
+        table = write_table(tmp_path / "more.tsv", [{"file": f"{folder}/talk 0.wav", "speaker": "p0a"}])
+        prepared_dialogues(tmp_path / "own", tmp_path / f"with_{folder}", [read_corpus(table, ReadOptions(label=""))])
+
+    with pytest.raises(UserError, match="has the same audio"):
+        prepare_with("link")
+    prepare_with("copy")
+    assert "names held-out speakers (p0a)" in capsys.readouterr().out
+
+
+def test_single_voices_that_are_only_decoded_are_all_test(corpus, tmp_path):
+    write_table(corpus.table, [{"file": row["file"], "speaker": row["speaker"]} for row in corpus.rows[:9]])
+    sets = read_summary(prepared_dialogues(corpus.folder, tmp_path / "manifests", training=False) / "utterances")[
+        "sets"
+    ]
+    assert {split: sets[split]["speakers"] for split in sets} == {"test": 3}

@@ -45,11 +45,12 @@ def test_recipes_that_share_a_work_dir_keep_apart_and_a_second_run_skips_everyth
 def test_a_trained_model_decodes_a_blind_set_into_a_submission(demo, tmp_path):
     (tmp_path / "blind").mkdir()
     shutil.copy(demo.corpus / "MDT2021S003" / "WAV" / "CTS-CN-F2F-2019-11-15-1.wav", tmp_path / "blind" / "new.wav")
+    (tmp_path / "blind" / "broken.wav").write_text("no audio")
     soundfile.write(tmp_path / "blind" / "quiet.wav", [0.0] * 16000, 16000)
     options = ["--corpus", tmp_path / "blind", "--model", demo.exp, "--work-dir", tmp_path / "work", "--speakers", "3"]
-    assert "2 test recording(s) have no reference" in recipe(*options).stdout
-    found = read_rttm(tmp_path / "work" / "exp" / "blind_decoded" / "submission.rttm")
-    assert len({speaker for _, _, speaker in found["new"]}) == 3 and len(found["quiet"]) == 1
+    assert "2 test recording(s) have no reference" in recipe(*options, ok=False).stdout
+    found = read_rttm(tmp_path / "work" / "exp" / "blind_decoded_by_demo" / "submission.rttm")
+    assert len({speaker for _, _, speaker in found["new"]}) == 3 and len(found["quiet"] + found["broken"]) == 2
 
     shutil.copy(demo.corpus / "MDT2021S003" / "WAV" / "CTS-CN-F2F-2019-11-15-160.wav", tmp_path / "blind")
     assert "was trained or tuned on CTS-CN-F2F-2019-11-15-160" in recipe(*options, ok=False).stderr
@@ -83,6 +84,8 @@ def test_single_voices_become_dialogues_and_settings_change_without_training(tmp
     ("options", "message"),
     [
         (["--noise", "absent"], "--noise absent does not exist"),
+        (["--model", ".", "--set", "diarizer.rounds=1"], "take no --train-config, --set"),
+        (["--model", ".", "--tag", "demo"], "whose results would be lost"),
         (["--speakers", "two"], "a range such as 2-5"),
         (["--reference", "droped"], "nearest is 'dropped'"),
     ],

@@ -2,6 +2,7 @@
 
 import functools
 import http.server
+import re
 import tarfile
 import threading
 
@@ -77,6 +78,8 @@ def test_files_as_windows_saves_them_and_either_folder_read_alike(release):
     clean = read(release).references
     for file in [*release.rglob("*.txt"), *release.rglob("*.tsv")]:
         file.write_text("\ufeff" + file.read_text().replace("\t96000", "").rstrip(), newline="\r\n")
+    edited = release / "MDT2021S003" / "TXT" / f"{IDS['dev']}.txt"
+    edited.write_text(re.sub(r"[^\t\n]*,[^\t\n]*", r'"\g<0>"', TRANSCRIPT))  # a spreadsheet quotes cells with commas
     for path in (release, release / "MDT2021S003", release.parent):
         assert layout.matches(path) and read(path).references == clean
 

@@ -47,6 +47,7 @@ own_folder() {
 . "$LEITAI_ROOT/conf/cmd.sh"
 db_variable=${recipe^^}
 download=${download:-false} # an option of the recipes whose corpus is public
+[ -z "${download_url:-}" ] || download=true
 work_dir=$(absolute "${work_dir:-$recipe_dir}")
 if $demo && [ -n "$corpus" ]; then
   die "--demo makes its own corpus, so it does not go with --corpus"
@@ -101,6 +102,11 @@ open_experiment() {
     die "another run is using $exp. Wait for it, or choose another --tag."
   echo "Recipe $recipe: $corpus -> $exp"
   trap report_problems EXIT
+}
+
+# checksum TEXT: a short name for the folder that belongs to some options.
+checksum() {
+  printf %s "$1" | cksum | cut -d ' ' -f 1
 }
 
 # experiments TAG...: prints each one's folder.

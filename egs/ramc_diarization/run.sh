@@ -5,7 +5,7 @@
 set -euo pipefail
 
 download=false            # fetch RAMC (15 GB) into --corpus, unless it is there
-download_url=https://www.openslr.org/resources/123/MagicData-RAMC.tar.gz  # a mirror, or the archive on your disk
+download_url=""           # fetch it from this mirror or archive file, and not from OpenSLR
 speaker_corpus=()         # VoxCeleb, CN-Celeb or a table: more voices to train on; may be repeated
 noise=""                  # MUSAN, or a folder or table of noises; by default noise is generated
 rir=""                    # RIRS_NOISES, or a folder or table of room responses; by default rooms are generated
@@ -23,20 +23,28 @@ input_paths speaker_corpus noise rir simulation embedding_model model
 for path in "${speaker_corpus[@]}"; do corpus_name+=+$(basename "${path%/index.tsv}"); done
 [ -z "$embedding_model" ] || tag_suffix+=_$(basename "$embedding_model" .onnx)
 [ ${#fuse[@]} = 0 ] || tag_suffix+=_fusion
-[ -z "$model" ] || corpus_name+=_decoded
+if [ -n "$model" ]; then
+  [ ! -f "$model/model/model.json" ] || model=$model/model
+  corpus_name+=_decoded tag_suffix+=_by_$(basename "${model%/model}")
+fi
+finished=$model${fuse[*]}
+[ -z "$finished" ] || [ -z "$train_config$init_from$embedding_model${set[*]}" ] ||
+  die "--model and --fuse train and tune nothing, so they take no --train-config, --set, --init-from or --embedding-model"
 open_experiment
+[[ -z $finished || ! -e $exp/config.yaml && ( -z $model || ! -e $exp/model ) ]] ||
+  die "$exp holds another experiment, whose results would be lost. Choose another --tag."
 layout=(--layout "local.ramc.layout,local.celebrities,leitai.dialogues.folder")
 prepare=(steps/prepare.sh "${jobs[@]}" --diarization true ${model:+--training false} "${layout[@]}")
 
 ! $demo || step 0 demo python3 -Pm local.ramc.demo "$recipe_dir/conf/shared/simulation.yaml" "$corpus"
 if $download && [ -z "$(ls -A "$corpus" 2>/dev/null)" ]; then
-  step 0 download python3 -Pm local.ramc.download "$download_url" "$corpus"
+  step 0 download python3 -Pm local.ramc.download --source "$download_url" "$corpus"
 fi
 step 0 corpus python3 -Pm leitai.bin.check_corpus "${layout[@]}" "$corpus" "$data/corpus.json"
 
 sounds=()
 list_sounds() {
-  sounds+=("--$1" "$data/$1_$(printf %s "$2" | cksum | cut -d ' ' -f 1)")
+  sounds+=("--$1" "$data/$1_$(checksum "$2")")
   step 1 "$1" python3 -Pm local.sounds --encoding "$encoding" "$1" "$2" "${sounds[-1]}"
 }
 [ -z "$noise" ] || list_sounds noise "$noise"
@@ -46,19 +54,17 @@ for path in "${speaker_corpus[@]}"; do more_voices+=(--speaker-corpus "$path"); 
 step 1 prepare "${prepare[@]}" "${reading[@]}" "${more_voices[@]}" "$corpus" "$data/manifests"
 voices=$data/manifests/utterances talks=$data/manifests
 if [ ! -d "$talks/dialogues" ]; then
-  talks=$data/simulated_manifests
+  simulated=$data/simulated_$(checksum "$noise $rir $simulation") talks=$simulated/manifests
   step 1 simulate python3 -Pm leitai.bin.simulate_dialogues "${sounds[@]}" \
-    "${simulation:-$recipe_dir/conf/shared/simulation.yaml}" "$voices" "$data/simulated"
-  step 1 "prepare dialogues" "${prepare[@]}" "$data/simulated" "$talks"
+    "${simulation:-$recipe_dir/conf/shared/simulation.yaml}" "$voices" "$simulated/corpus"
+  step 1 "prepare dialogues" "${prepare[@]}" "$simulated/corpus" "$talks"
 fi
 
 trials=()
-if [ -n "$model" ]; then
-  [ ! -f "$model/model/model.json" ] || model=$model/model
-elif [ ${#fuse[@]} != 0 ]; then
+if [ ${#fuse[@]} != 0 ]; then
   mapfile -t members < <(experiments "${fuse[@]}")
   step 4 fuse python3 -Pm leitai.bin.fuse_diarizers "${members[@]/%//model}" "$exp/model"
-else
+elif [ -z "$model" ]; then
   configure "$voices" leitai.bin.configure_diarization "${sounds[@]}" ${speakers:+--speakers "$speakers"} \
     --reference "$reference" --dialogues "$talks/dialogues"
   networks=(detector)

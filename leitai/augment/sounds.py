@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from leitai.audio import AudioSource, find_audio, inspect_audio, read_audio
+from leitai.audio import AudioSource, find_audio, inspect_audio, only_audio, read_audio
 from leitai.data import table
 from leitai.data.splits import SPLIT_NAMES
 from leitai.data.summary import SUMMARY_FILE, read_summary
@@ -15,6 +15,8 @@ from leitai.runtime.frontend import resample
 
 def listed_sounds(corpus: Path, encoding: str = "utf-8") -> list[tuple[str, str]]:
     """Each file with its split, which is `train` unless a table says otherwise."""
+    if only_audio([corpus]) and corpus.is_file():
+        return [(str(corpus), "train")]
     if not table.matches(corpus):
         return [(str(file), "train") for file in find_audio(corpus)]
     folder, index = table.open_index(corpus, encoding)

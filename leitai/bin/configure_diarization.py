@@ -56,9 +56,9 @@ def main() -> None:
     backend = system.backend.model_copy(update={"augment": system.backend.augment or system.augment})
     write_config(exp / "backend" / "config.yaml", backend)
     write_config(exp / "diarizer.yaml", system.diarizer)
-    for part, config in networks.items():
+    for (part, config), items in zip(networks.items(), (options.manifests, options.dialogues), strict=True):
         write_config(exp / part / "config.yaml", config)
-        print(feature_folder(config, options.manifests.parent.parent, f"{part}_"))
+        print(feature_folder(config, items.parent.parent, f"{part}_"))
 
 
 if __name__ == "__main__":

@@ -6,6 +6,8 @@ from pathlib import Path
 from leitai.audio import DEFAULT_PCM_FORMAT, AudioSource
 from leitai.metrics.timeline import Segment
 
+ONLY_REFERENCE = "reference"
+
 
 @dataclass(frozen=True)
 class ReadOptions:

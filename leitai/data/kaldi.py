@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from leitai.audio import AudioSource
-from leitai.data.corpus import Corpus, ReadOptions, Utterance
+from leitai.data.corpus import ONLY_REFERENCE, Corpus, ReadOptions, Utterance
 from leitai.data.rttm import read_rttm
 from leitai.data.splits import split_of_folder
 from leitai.errors import UserError, nearest
@@ -39,7 +39,7 @@ def read(path: Path, options: ReadOptions) -> Corpus:
 def _references(folders: Iterable[Path], options: ReadOptions) -> dict[str, dict[str, list[Segment]]]:
     files = [folder / "rttm" for folder in folders if not options.label and (folder / "rttm").is_file()]
     turns = {name: segments for file in files for name, segments in read_rttm(file, options.encoding).items()}
-    return {"rttm": turns} if files else {}
+    return {ONLY_REFERENCE: turns} if files else {}
 
 
 def _split_folders(path: Path) -> dict[Path, str]:
@@ -83,6 +83,12 @@ def _read_folder(folder: Path, split: str, options: ReadOptions) -> list[Utteran
                 utterance.columns[name[4:]] = value
         utterance.split = utterance.columns.pop("split", split)
         utterance.label = utterance.columns.get(label, "")
+    if not options.label:  # a recording without segments is still one to diarize
+        segmented = {utterance.recording for utterance in utterances}
+        rest = {key: found for key, found in recordings.items() if key not in segmented}
+        utterances += [
+            Utterance(key, audio, origin, recording=key, split=split) for key, (audio, origin) in rest.items()
+        ]
     return utterances
 
 

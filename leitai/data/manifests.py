@@ -83,8 +83,8 @@ def write_manifests(folder: Path, cuts: list[DataCut], references: list[Referenc
     for split, members in sets.items():
         write_cuts(folder / f"cuts_{split}.jsonl.gz", members)
     write_references(folder, references)
-    write_lines(folder / "labels.txt", sorted({label_of(cut) for cut in sets["train"]}))
-    write_lines(folder / "units.txt", sorted({phone for cut in sets["train"] for phone in phones_of(cut)}))
+    write_lines(folder / "labels.txt", sorted({label_of(cut) for cut in sets.get("train", [])}))
+    write_lines(folder / "units.txt", sorted({phone for cut in sets.get("train", []) for phone in phones_of(cut)}))
     counts = {
         split: {
             "utterances": len(members),

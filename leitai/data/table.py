@@ -60,6 +60,8 @@ def read(path: Path, options: ReadOptions) -> Corpus:
     for row in table.rows:
         given = {name: cell for name, cell in row.cells.items() if cell.lower() not in UNKNOWN}
         start, end = (_seconds(row, name, decimal_comma) if name in given else None for name in ("start", "end"))
+        if not label and start is None and end is not None and "start" in table.columns:
+            raise UserError(f"{row.origin}: the turn has an end but no start. Fill it in; a file starts at 0.")
         utterances.append(
             Utterance(
                 id=given.get("utt") or _id_from_file(row["file"], start, end),

@@ -5,13 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from leitai.audio import AudioSource
-from leitai.data.corpus import Corpus, Utterance
+from leitai.data.corpus import ONLY_REFERENCE, Corpus, Utterance
 from leitai.data.rttm import read_rttm, recording_names, rttm_name
 from leitai.data.splits import split_name
 from leitai.errors import UserError, some_of
 from leitai.metrics.timeline import Segment
-
-ONLY_REFERENCE = "reference"
 
 
 @dataclass
@@ -41,7 +39,12 @@ def holds_single_voices(corpus: Corpus) -> bool:
         voices[utterance.audio, utterance.channel].update([utterance.speaker] if utterance.speaker else [])
     if corpus.references or max(map(len, voices.values())) != 1:
         return False
-    return not any(path.is_file() for audio, _ in voices for path in rttms_beside(audio))
+    return not any(path.is_file() for row in corpus.utterances if not _is_turn(row) for path in rttms_beside(row.audio))
+
+
+def has_placeholder_speakers(corpus: Corpus) -> bool:
+    """Where nobody knows the speakers, Kaldi's utt2spk repeats the utterance's or the recording's id."""
+    return corpus.layout == "kaldi" and all(row.speaker in ("", row.id, row.recording) for row in corpus.utterances)
 
 
 def conversations_of(corpus: Corpus, encoding: str) -> list[Conversation]:
@@ -79,20 +82,28 @@ def _is_named(row: Utterance) -> bool:
     return row.end is None and Path(row.audio.location).stem != Path(row.id).name
 
 
+def _is_turn(row: Utterance) -> bool:
+    return row.speaker not in ("", row.id, row.recording) and row.end is not None
+
+
 def _references(corpus: Corpus, name: str, rows: list[Utterance], encoding: str) -> dict[str, list[Segment]]:
-    if corpus.references:
-        return {version: t[rows[0].recording] for version, t in corpus.references.items() if rows[0].recording in t}
+    """What the corpus itself says comes first. An RTTM beside the audio may be some system's answer."""
+    key = rows[0].recording
+    if listed := {version: turns[key] for version, turns in corpus.references.items() if key in turns}:
+        return listed
+    if any(map(_is_turn, rows)):
+        for row in rows:
+            if not row.speaker or row.end is None:
+                raise UserError(f"{row.origin}: a turn needs a speaker, a start and an end. Fill them in.")
+            if row.end < row.start:
+                raise UserError(f"{row.origin}: it ends before it starts. The end is a time, not a duration.")
+        return {ONLY_REFERENCE: [(row.start, row.end or 0.0, rttm_name(row.speaker)) for row in rows]}
+    if corpus.layout == "table" and (timed := [row.origin for row in rows if row.start or row.end]):
+        raise UserError(f"{timed[0]} has times but no speaker. Recordings are diarized whole: add one, or drop them.")
     if rttm := next((path for path in rttms_beside(rows[0].audio) if path.is_file()), None):
         turns = read_rttm(rttm, encoding)
-        own = list(turns) if len(turns) < 2 else [key for key in (name, rttm.stem) if key in turns]
+        own = list(turns) if len(turns) < 2 else [each for each in (name, rttm.stem) if each in turns]
         if turns and not own:
             raise UserError(f"{rttm} describes {some_of(turns)}, but not '{name}'. Keep only that recording's lines.")
-        return {ONLY_REFERENCE: [(s, e, rttm_name(speaker)) for key in own[:1] for s, e, speaker in turns[key]]}
-    if not any(row.speaker for row in rows):
-        return {}
-    for row in rows:
-        if not row.speaker or row.end is None:
-            raise UserError(f"{row.origin}: a turn needs a speaker, a start and an end. Fill them, or add an RTTM.")
-        if row.end < row.start:
-            raise UserError(f"{row.origin}: it ends before it starts. The end is a time, not a duration.")
-    return {ONLY_REFERENCE: [(row.start, row.end or 0.0, rttm_name(row.speaker)) for row in rows]}
+        return {ONLY_REFERENCE: [(s, e, rttm_name(speaker)) for each in own[:1] for s, e, speaker in turns[each]]}
+    return {}

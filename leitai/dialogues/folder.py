@@ -3,10 +3,12 @@
 from pathlib import Path
 
 from leitai.audio import AudioSource, find_files, only_audio
-from leitai.data.corpus import Corpus, ReadOptions, Utterance
+from leitai.data.corpus import ONLY_REFERENCE, Corpus, ReadOptions, Utterance
 from leitai.data.rttm import read_rttm_files, rttm_name
 from leitai.data.splits import split_of_folder
-from leitai.dialogues.conversations import ONLY_REFERENCE, rttms_beside
+from leitai.dialogues.conversations import rttms_beside
+from leitai.errors import UserError
+from leitai.metrics.timeline import Segment
 
 DESCRIPTION = "a folder of recordings and their RTTM files, perhaps below train/, dev/ and test/"
 
@@ -28,5 +30,12 @@ def read(path: Path, options: ReadOptions) -> Corpus:
         split = next(filter(None, map(split_of_folder, file.relative_to(path).parts[:-1])), "")
         recording = rttm_name(file.stem) if apart else ""
         recordings.append(Utterance(file.stem, audio, str(file), recording=recording, split=split))
-    references = {ONLY_REFERENCE: read_rttm_files(rttms, options.encoding)} if apart else {}
-    return Corpus(path, "folder", recordings, references=references)
+    if any(each.split for each in recordings) and (stray := next((e for e in recordings if not e.split), None)):
+        raise UserError(f"{stray.origin} is in no train, dev or test folder, as others are. Move it into one.")
+    if not apart:
+        return Corpus(path, "folder", recordings)
+    # An empty file says that nobody speaks in the recording of its name.
+    named = {rttm_name(file.stem) for file in rttms} & {each.recording for each in recordings}
+    turns: dict[str, list[Segment]] = {name: [] for name in named}
+    turns |= read_rttm_files(rttms, options.encoding)
+    return Corpus(path, "folder", recordings, references={ONLY_REFERENCE: turns})

@@ -8,6 +8,7 @@ A corpus of single voices gives only the first. Its dialogues are then simulated
 """
 
 import hashlib
+import os
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
@@ -16,16 +17,16 @@ from typing import Any
 from lhotse import SupervisionSegment, fastcopy
 from lhotse.cut.data import DataCut
 
-from leitai.data.corpus import Corpus, Utterance
+from leitai.data.corpus import ONLY_REFERENCE, Corpus, Utterance
 from leitai.data.inspection import Inspection, check_ids
 from leitai.data.manifests import write_cuts, write_manifests
 from leitai.data.rttm import write_rttm
-from leitai.data.splits import SPLITS, assign_splits, split_name
+from leitai.data.splits import SPLIT_NAMES, SPLITS, assign_splits, split_name
 from leitai.data.summary import DATA_FORMAT_VERSION, SUMMARY_FILE, Reference, read_summary
 from leitai.dialogues.conversations import (
-    ONLY_REFERENCE,
     Conversation,
     conversations_of,
+    has_placeholder_speakers,
     holds_single_voices,
     names_are_local,
     rttms_beside,
@@ -34,7 +35,7 @@ from leitai.dialogues.pieces import chunks, solo_utterances
 from leitai.dialogues.references import reference_file
 from leitai.dialogues.simulator import SIMULATION_FILE
 from leitai.dialogues.splits import assign_conversation_splits
-from leitai.errors import UserError
+from leitai.errors import UserError, some_of
 from leitai.files import read_json, write_json
 from leitai.terminal import aligned
 
@@ -57,9 +58,8 @@ def prepare_diarization(
     if simulated := (corpus.path / SIMULATION_FILE).is_file():
         about |= read_json(corpus.path / SIMULATION_FILE, DATA_FORMAT_VERSION)
     notes, conversations = list(corpus.notes), []
-    if holds_single_voices(corpus):
-        voices = _named(corpus, notes)
-        notes += assign_splits(voices, fewest=SPEAKERS_IN_A_DIALOGUE)
+    if holds_single_voices(corpus) and (training or not has_placeholder_speakers(corpus)):
+        voices = _single_voices(corpus, training, notes)
     else:
         voices, conversations = [], conversations_of(corpus, encoding)
         check_ids([conversation.whole for conversation in conversations])
@@ -95,6 +95,18 @@ def prepare_diarization(
         _check_enough(folder, simulating=not conversations, training=training)
 
 
+def _single_voices(corpus: Corpus, training: bool, notes: list[str]) -> list[Utterance]:
+    voices = _named(corpus, notes)
+    if has_placeholder_speakers(corpus):
+        notes.append("utt2spk only repeats ids, so each is taken for one person's voice. Conversations need an rttm")
+    if training:
+        notes += assign_splits(voices, fewest=SPEAKERS_IN_A_DIALOGUE)
+        return voices
+    given = any(voice.split for voice in voices)
+    placed = [replace(voice, split=split_name(voice.split, voice.origin) if given else "test") for voice in voices]
+    return [voice for voice in placed if voice.split != "train"]
+
+
 def _named(corpus: Corpus, notes: list[str]) -> list[Utterance]:
     named = [utterance for utterance in corpus.utterances if utterance.speaker]
     if not named:
@@ -106,14 +118,24 @@ def _named(corpus: Corpus, notes: list[str]) -> list[Utterance]:
 
 def _outside_voices(corpora: list[Corpus], main: Corpus, notes: list[str]) -> list[Utterance]:
     """Their training rows. Names get the corpus's number, since VoxCeleb and CN-Celeb use the same ones."""
-    voices, taken = [], {utterance.audio.location: main.path for utterance in main.utterances}
+    if not corpora:
+        return []
+    voices, taken = [], dict.fromkeys(_real_paths(main.utterances), main.path)
+    held_out = {row.speaker for row in main.utterances if SPLIT_NAMES.get(row.split.lower()) in ("dev", "test")}
     for number, corpus in enumerate(corpora, start=1):
         rows = [row for row in _named(corpus, notes) if not row.split or split_name(row.split, row.origin) == "train"]
-        if row := next((row for row in rows if row.audio.location in taken), None):
-            raise UserError(f"{row.origin}: {taken[row.audio.location]} has the same audio. Name each corpus once.")
-        taken |= {row.audio.location: corpus.path for row in rows}
+        files = _real_paths(rows)
+        if twice := next((file for file in files if file in taken), None):
+            raise UserError(f"{files[twice].origin}: {taken[twice]} has the same audio. Name each corpus once.")
+        if shared := sorted({row.speaker for row in rows} & held_out):
+            notes.append(f"{corpus.path} names held-out speakers ({some_of(shared)}), who would flatter the scores")
+        taken |= dict.fromkeys(files, corpus.path)
         voices += [replace(r, id=f"{number}:{r.id}", speaker=f"{number}:{r.speaker}", split="train") for r in rows]
     return voices
+
+
+def _real_paths(rows: list[Utterance]) -> dict[str, Utterance]:
+    return {os.path.realpath(location): row for location, row in {row.audio.location: row for row in rows}.items()}
 
 
 def _whole_cut(conversation: Conversation, inspection: Inspection) -> DataCut | None:
@@ -139,7 +161,7 @@ def _write_dialogues(
     folder: Path, conversations: list[Conversation], cuts: dict[str, DataCut], about: dict[str, Any]
 ) -> None:
     versions = list(dict.fromkeys(name for each in conversations for name in each.references)) or [ONLY_REFERENCE]
-    sets = {}
+    sets, roles = {}, names_are_local(conversations) and about["layout"] != "simulated"
     for split in SPLITS:
         members = sorted((each for each in conversations if each.whole.split == split), key=lambda each: each.whole.id)
         if not members:
@@ -152,11 +174,17 @@ def _write_dialogues(
         sets[split] = {
             "hours": sum(cut.duration for cut in usable) / 3600,
             "labelled": [each.whole.id for each in members if each.references],
+            "listed": [each.whole.id for each in members],
             "seconds": {cut.id: cut.duration for cut in usable},
-            # A model keeps these, to know the recordings that it has heard without naming them.
-            "marks": [hashlib.sha256(f"{c.id} {c.duration:.2f}".encode()).hexdigest()[:12] for c in usable],
+            # A model keeps these, to know what it has heard without naming it.
+            "marks": [_mark(f"{cut.id} {cut.duration:.2f}") for cut in usable],
+            "speaker_marks": [] if roles else sorted({_mark(name) for each in members for name in each.speakers}),
         }
     write_json(folder / SUMMARY_FILE, {**about, "references": versions, "sets": sets}, DATA_FORMAT_VERSION)
+
+
+def _mark(name: str) -> str:
+    return hashlib.sha256(name.encode()).hexdigest()[:12]
 
 
 def _write_items(folder: Path, items: list[Utterance], inspection: Inspection, about: dict[str, Any]) -> None:
@@ -169,7 +197,8 @@ def _check_enough(folder: Path, simulating: bool, training: bool) -> None:
     if not (simulating or training):
         return
     voices = read_summary(folder / "utterances")["sets"] if (folder / "utterances").is_dir() else {}
-    for split in ("train", "dev", *voices.keys() & {"test"}) if simulating else ("train",):
+    needed = ["train", "dev"] if training else [] if voices else ["test"]
+    for split in [*needed, *voices] if simulating else ["train"]:
         if (count := voices.get(split, {}).get("speakers", 0)) < SPEAKERS_IN_A_DIALOGUE:
             raise UserError(f"the {split} set has usable speech of {count} speaker(s), and needs two. Add speakers.")
     if not simulating and not read_summary(folder / "dialogues")["sets"]["dev"]["seconds"]:

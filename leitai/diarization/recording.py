@@ -71,7 +71,11 @@ class Recording:
             inherited = labels[_nearest(spans, steps, regions)]
             refined = resegment([vectors for _, vectors in scales], steps, self.edges, inherited, settings)
             spans, labels = steps, refined if len(set(refined)) >= count.fewest else inherited
-        return tidied(as_segments(spans / FRAMES_PER_SECOND, labels), settings)
+        segments = as_segments(spans / FRAMES_PER_SECOND, labels)
+        kept = tidied(segments, settings)
+        if count.fewest > max(len({speaker for _, _, speaker in kept}), 1):
+            return tidied(segments, settings.model_copy(update={"shortest_turn": 0}))
+        return kept
 
     def _embedded(self, regions: np.ndarray, layouts: list[Layout]) -> list[tuple[np.ndarray, np.ndarray]]:
         """Each layout's windows, with their embeddings or, for the second pass, their whitened vectors."""

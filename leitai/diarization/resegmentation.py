@@ -4,14 +4,14 @@ The first pass says who the speakers are. Its windows are too long to say when t
 reply. Here every step of 40 ms has embeddings at a few short scales. At each scale the first pass's labels give each
 speaker a Gaussian, with one covariance that is partly the recording's own: what varies within these voices in this
 room then counts for little. A Viterbi search joins the steps, and changes speaker most readily in a pause or where
-the detector hears a segment's edge. The models are then fitted once more, to the new labels.
+the detector hears a segment's edge. The models are then fitted again, to the new labels.
 """
 
 import numpy as np
 
 from leitai.diarization.settings import Settings
 
-PASSES = 2
+PASSES = 3
 BLOCK_STEPS = 1 << 14
 LEAST_EDGE_PROBABILITY = 1e-4
 

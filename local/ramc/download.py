@@ -13,6 +13,7 @@ from leitai.errors import UserError, run_main
 from local.ramc import layout
 
 ARCHIVE = "MagicData-RAMC.tar.gz"
+OPENSLR_URL = f"https://www.openslr.org/resources/123/{ARCHIVE}"
 # OpenSLR publishes no checksum. This is one user's, so a mismatch is only a warning.
 KNOWN_SHA256 = "65d2ff24cc3cd1312d70a008387abea81fd24aa82ac52b18cd1f8630107dc3e5"
 
@@ -49,10 +50,10 @@ def _is_plain(member: tarfile.TarInfo) -> bool:
 
 def main() -> None:
     parser = Parser(__doc__)
-    parser.add_argument("source", help="a URL, or the archive's path")
+    parser.add_argument("--source", default="", help="a mirror's URL, or the archive's path")
     parser.add_argument("folder", type=Path)
     options = parser.parse_args()
-    fetch(options.source, options.folder)
+    fetch(options.source or OPENSLR_URL, options.folder)
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from leitai.audio import AudioSource
 from leitai.data.corpus import Corpus, ReadOptions, Utterance
+from leitai.data.delimited import split_line
 from leitai.data.splits import SPLITS
 from leitai.errors import UserError, some_of
 from leitai.files import numbered_lines
@@ -77,7 +78,7 @@ def read(path: Path, options: ReadOptions) -> Corpus:
 def read_transcript(path: Path, encoding: str = "utf-8") -> list[Line]:
     lines = []
     for origin, text in numbered_lines(path, encoding):
-        if not (match := LINE.fullmatch(text)):
+        if not (match := LINE.fullmatch("\t".join(split_line(text, "\t")).strip())):
             raise UserError(
                 f"{origin}: expected '[start,end]', a speaker such as G00000016, 'gender,language' and text"
             )

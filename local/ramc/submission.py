@@ -43,16 +43,19 @@ def validate(path: Path, seconds: Mapping[str, float]) -> None:
 
 def submit(dialogues: Path, decoded: Path, path: Path, allow_outside_data: bool) -> None:
     summary = read_summary(dialogues)
-    if summary["layout"] == "ramc" and not allow_outside_data:
-        check_rules(read_card(decoded))
+    card = read_card(decoded)
+    if "ramc" not in (summary["layout"], card["data"]["layout"]):
+        print("note: neither the corpus nor the model is RAMC's, so the challenge's rules on data are not checked")
+    elif not allow_outside_data:
+        check_rules(card)
     split = "test" if "test" in summary["sets"] else "dev"
-    seconds = dict.fromkeys(summary["sets"][split]["labelled"], TOKEN_SEGMENT[1]) | summary["sets"][split]["seconds"]
+    seconds = dict.fromkeys(summary["sets"][split]["listed"], TOKEN_SEGMENT[1]) | summary["sets"][split]["seconds"]
     answers = read_answers(decoded, split)
     write_rttm(path, {name: answers.get(name, [TOKEN_SEGMENT]) for name in sorted(seconds)})
     validate(path, seconds)
     print(f"  {sum(map(len, answers.values())):,} segments of {len(seconds)} {split} recordings")
     if empty := sorted(seconds.keys() - answers.keys()):
-        print(f"note: the scorer needs every recording, so those without speech get a millisecond: {some_of(empty)}")
+        print(f"note: the scorer needs every recording, so those without an answer get a millisecond: {some_of(empty)}")
 
 
 def main() -> None:

@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 from typing import Any
 
+from leitai.config import read_yaml
 from leitai.data.manifests import read_cuts, source_of
 from leitai.data.summary import read_summary
 from leitai.dialogues.references import chosen_version, read_reference
@@ -14,10 +15,11 @@ from leitai.diarization.settings import SpeakerCount
 from leitai.diarization.stages.config import DiarizerConfig
 from leitai.diarization.stages.tuning import tune
 from leitai.errors import UserError
-from leitai.runtime.card import member_folder, write_card
+from leitai.runtime.card import CARD_FILE, member_folder, read_card, write_card
 
 # Room for a few settings' embeddings at each scale.
 CACHED_WHILE_TUNING = 14
+USERS_LAYOUTS = ("table", "kaldi", "folder", "simulated")
 
 
 def assemble(embedding: Path, detector: Path, backend: Path, folder: Path) -> None:
@@ -45,6 +47,7 @@ def tune_on_dev(
     }
     methods, settings = tune(recordings, references, config, count, threads)
     parts = [networks.embedder.card, networks.detector.card]
+    known = [summary["sets"][split] for split in ("train", "dev")]
     card = {
         "task": "diarization",
         "description": parts[0]["description"],
@@ -55,7 +58,7 @@ def tune_on_dev(
         "tuned_reference": version,
         "tuned_seconds": max(cut.duration for cut in cuts),
         "data": {"name": Path(summary["corpus"]).name, "layout": summary["layout"], "demo": summary["demo"]},
-        "heard": sorted(mark for split in ("train", "dev") for mark in summary["sets"][split]["marks"]),
+        **_heard([*_parents(folder), *({"heard": s["marks"], "heard_speakers": s["speaker_marks"]} for s in known)]),
         **_totals(parts),
     }
     write_card(folder, card)
@@ -76,11 +79,24 @@ def fuse(members: list[Path], folder: Path) -> None:
         "methods": ["fusion"],
         "speakers": counts.pop() if len(counts) == 1 else "free",
         **{key: cards[0][key] for key in ("tuned_for", "tuned_reference", "data")},
-        "heard": sorted({mark for card in cards for mark in card["heard"]}),
+        **_heard(cards),
         **_totals(cards),
     }
-    others = {card["data"]["name"] for card in cards} - {cards[0]["data"]["name"]}
+    # Copies of an official release are one corpus, whatever their folders are called.
+    names = [data["name"] if data["layout"] in USERS_LAYOUTS else data["layout"] for data in (c["data"] for c in cards)]
+    others = set(names) - {names[0]}
     write_card(folder, {**card, "outside_data": sorted({*card["outside_data"], *others})})
+
+
+def _parents(folder: Path) -> list[dict[str, Any]]:
+    """The cards of the models that the networks started from, where those are still there."""
+    configs = [read_yaml(path) for path in folder.glob("*/config.yaml")]
+    parents = [Path(source).parent for config in configs if (source := config["train"]["init_from"])]
+    return [read_card(parent) for parent in parents if (parent / CARD_FILE).is_file()]
+
+
+def _heard(cards: list[dict[str, Any]]) -> dict[str, list[str]]:
+    return {key: sorted({mark for card in cards for mark in card[key]}) for key in ("heard", "heard_speakers")}
 
 
 def _totals(cards: list[dict[str, Any]]) -> dict[str, Any]:

@@ -28,6 +28,8 @@ def score_experiment(dialogues: Path, decoded: Path, version: str, trials: Path 
         listed = summary["sets"][split]
         if unlabelled := listed["seconds"].keys() - set(listed["labelled"]):
             notes.append(f"{len(unlabelled)} {split} recording(s) have no reference, and are decoded but not scored")
+        if split == "test" and (known := set(listed["speaker_marks"]) & set(card["heard_speakers"])):
+            notes.append(f"{len(known)} test speaker(s) have the name of one that the model was trained or tuned on")
         if not listed["labelled"]:
             continue
         references = {name: read_reference(dialogues, split, name) for name in summary["references"]}

@@ -35,7 +35,7 @@ diarizer:
     neighbour_share: [0.2, 0.1, 0.3, 0.4]
     switch_penalty: [0.25, 0, 0.5, 1, 2]
     edge_weight: [0.25, 0.03, 0.06, 0.12, 0.5]
-    adaptation: [0.25, 0, 0.5, 0.75]
+    adaptation: [0.25, 0, 0.1, 0.5]
     long_scale_weight: [1, 0.25, 0.5, 2]
     shortest_turn: [0.15, 0, 0.25, 0.35]
     bridged_pause: [0.1, 0, 0.25, 0.5]
