@@ -7,6 +7,7 @@ import pytest
 import soundfile
 
 from leitai.data.rttm import read_rttm
+from leitai.runtime.card import read_card, write_card
 from tests.helpers import ROOT, TINY_DIARIZER, foreign_speaker_model, leitai, results, run, steps, voice_corpus
 
 
@@ -70,10 +71,12 @@ def test_single_voices_become_dialogues_and_settings_change_without_training(tmp
     assert min(steps(again, "running")) == "4" and results(exp / "own")["method"] == "vbx"
     assert "Choose a new --tag" in recipe(*options, "--tag", "own", "--set", "detector.train.epochs=1", ok=False).stderr
 
+    write_card(exp / "own" / "model", {**read_card(exp / "own" / "model"), "heard": ["inherited"]})
     foreign_speaker_model(tmp_path / "theirs.onnx", ("feats", "embs"), batch=True)
     theirs = ["--embedding-model", tmp_path / "theirs.onnx", "--init-from", exp / "own"]
     imported = recipe(*options, "--train-config", tmp_path / "tiny.yaml", "--tag", "theirs", *theirs)
     assert "train embedding" not in imported.stdout and "tensors are taken over" in imported.stdout
+    assert "inherited" in read_card(exp / "theirs" / "model")["heard"]
     recipe(*options, "--fuse", "own", "--fuse", "theirs")
     fusion = results(exp / "voices_fusion")
     assert fusion["outside_data"] == ["hum", "the pretrained model theirs.onnx"]

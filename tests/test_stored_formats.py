@@ -1,18 +1,26 @@
 """What a release wrote opens in every later one. tests/data/format<N> is never regenerated.
 
-Its model is the helpers' TINY_SYSTEM, trained on their generated beeps.
+Its models are the helpers' TINY_SYSTEM and TINY_DIARIZER, trained on their generated beeps.
 """
 
+import numpy as np
 import pytest
+import soundfile
 import torch
 
+from leitai.audio import AudioSource
 from leitai.config import read_yaml
+from leitai.diarization.diarizer import Diarizer
+from leitai.models.frame_classifier import FrameClassifier
+from leitai.models.speaker import SpeakerNetwork
 from leitai.runtime.classifier import Classifier
+from leitai.runtime.session import open_session
 from leitai.training import experiment
 from leitai.training.checkpoints import load_weights
 from tests.helpers import ROOT, beeps
 
 MODEL = ROOT / "tests" / "data" / "format1" / "model"
+DIARIZER = MODEL.with_name("diarizer")
 
 
 def test_a_model_folder_gives_the_scores_that_it_gave():
@@ -29,3 +37,28 @@ def test_its_configuration_and_weights_still_build_the_same_network(lab):
     with torch.no_grad():
         logits = task.model.eval()(torch.from_numpy(task.pipeline.plain(utt))[None])[0]
     assert logits.numpy() == pytest.approx(Classifier(MODEL).logits(task.store.features(utt)), abs=1e-4)
+
+
+def test_a_diarization_model_gives_the_segments_that_it_gave(tmp_path):
+    pause = np.random.default_rng(0).normal(0, 0.003, 16000)
+    soundfile.write(tmp_path / "x.wav", np.concatenate([pause, beeps(470, 5), pause, beeps(1800, 5), pause]), 16000)
+    for segments in Diarizer(DIARIZER)(AudioSource(str(tmp_path / "x.wav")), ["short_phrase", "vbx"]).values():
+        assert [speaker for _, _, speaker in segments] == ["speaker1", "speaker2"]
+        np.testing.assert_allclose([each[:2] for each in segments], [(1.04, 5.979), (7.05, 12.059)], atol=0.011)
+
+
+def test_its_networks_still_take_their_weights():
+    speaker, detector = (
+        experiment.parse_config(read_yaml(DIARIZER / part / "config.yaml"), part) for part in ("embedding", "detector")
+    )
+    networks = {
+        "embedding": SpeakerNetwork(speaker.members, speaker.frontend.num_bins, 8),
+        "detector": FrameClassifier(detector.model, detector.frontend.num_bins, 2),
+    }
+    for part, network in networks.items():
+        network.load_state_dict(load_weights(DIARIZER / part / "model.safetensors"))
+        features = torch.randn(1, 50, {"embedding": speaker, "detector": detector}[part].frontend.num_bins)
+        features -= features.mean()
+        session = open_session(DIARIZER / part / "model.onnx", threads=1)
+        stored = session.run(None, {session.get_inputs()[0].name: features.numpy() + 9 * (part == "embedding")})[0]
+        np.testing.assert_allclose(network.eval()(features).detach(), stored, atol=1e-4)

@@ -17,22 +17,8 @@ model=""                  # train nothing, and decode the corpus with this model
 fuse=()                   # TAG: train nothing, and let this experiment vote with others; repeat it for each
 allow_outside_data=false  # make a RAMC submission even of a model that the challenge's rules forbid
 . "$(dirname "${BASH_SOURCE[0]}")/../../utils/recipe.sh"
+. "$LEITAI_ROOT/local/ramc/open_experiment.sh"
 
-input_paths speaker_corpus noise rir simulation embedding_model model
-[ -z "$model" ] || [ ${#fuse[@]} = 0 ] || die "--model names a finished model, so it does not go with --fuse"
-for path in "${speaker_corpus[@]}"; do corpus_name+=+$(basename "${path%/index.tsv}"); done
-[ -z "$embedding_model" ] || tag_suffix+=_$(basename "$embedding_model" .onnx)
-[ ${#fuse[@]} = 0 ] || tag_suffix+=_fusion
-if [ -n "$model" ]; then
-  [ ! -f "$model/model/model.json" ] || model=$model/model
-  corpus_name+=_decoded tag_suffix+=_by_$(basename "${model%/model}")
-fi
-finished=$model${fuse[*]}
-[ -z "$finished" ] || [ -z "$train_config$init_from$embedding_model${set[*]}" ] ||
-  die "--model and --fuse train and tune nothing, so they take no --train-config, --set, --init-from or --embedding-model"
-open_experiment
-[[ -z $finished || ! -e $exp/config.yaml && ( -z $model || ! -e $exp/model ) ]] ||
-  die "$exp holds another experiment, whose results would be lost. Choose another --tag."
 layout=(--layout "local.ramc.layout,local.celebrities,leitai.dialogues.folder")
 prepare=(steps/prepare.sh "${jobs[@]}" --diarization true ${model:+--training false} "${layout[@]}")
 
@@ -42,6 +28,7 @@ if $download && [ -z "$(ls -A "$corpus" 2>/dev/null)" ]; then
 fi
 step 0 corpus python3 -Pm leitai.bin.check_corpus "${layout[@]}" "$corpus" "$data/corpus.json"
 
+# Single voices train the speaker network. Dialogues, simulated if the corpus has none, serve for all else.
 sounds=()
 list_sounds() {
   sounds+=("--$1" "$data/$1_$(checksum "$2")")
@@ -82,11 +69,14 @@ elif [ -z "$model" ]; then
     step 4 "finalize $n" steps/finalize.sh --cmd "$cpu_cmd" \
       "${items[$n]}" "${stored[$n]}" "$exp/$n/checkpoints" "$exp/$n/model"
   done
-  [ -z "$embedding_model" ] || step 4 import python3 -Pm leitai.bin.import_embedding "$embedding_model" "$exp/embedding/model"
+  [ -z "$embedding_model" ] ||
+    step 4 import python3 -Pm leitai.bin.import_embedding "$embedding_model" "$exp/embedding/model"
+
   backend=$exp/backend
   step 4 embed steps/embed.sh "${jobs[@]}" --backend-config "$backend/config.yaml" \
     "$exp/embedding/model" "$voices" "$backend/embeddings"
-  step 4 plda python3 -Pm leitai.bin.train_backend "$backend/config.yaml" "$backend/embeddings" "$backend/plda.safetensors"
+  step 4 plda python3 -Pm leitai.bin.train_backend \
+    "$backend/config.yaml" "$backend/embeddings" "$backend/plda.safetensors"
   step 4 tune steps/tune_diarizer.sh "${jobs[@]}" --speakers "$speakers" --reference "$reference" "$exp/diarizer.yaml" \
     "$exp/embedding/model" "$exp/detector/model" "$backend/plda.safetensors" "$talks/dialogues" "$exp/model"
   trials=(--trials "$exp/trials")

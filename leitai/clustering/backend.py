@@ -13,6 +13,7 @@ from leitai.files import replacing
 LDA_RIDGE = 0.01
 PLDA_ITERATIONS = 10
 VARIANCE_FLOOR = 1e-6
+BLOCK_ROWS = 4096
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,9 @@ class Backend:
     between: np.ndarray  # the outputs' variances across speakers, largest first
 
     def unit_vectors(self, embeddings: np.ndarray) -> np.ndarray:
-        return unit(unit(embeddings - self.embedding_mean) @ self.lda - self.lda_mean)
+        blocks = np.split(embeddings, range(BLOCK_ROWS, len(embeddings), BLOCK_ROWS))
+        centred = (block.astype(np.float64) - self.embedding_mean for block in blocks)
+        return np.concatenate([unit(unit(block) @ self.lda - self.lda_mean) for block in centred])
 
     def whitened(self, unit_vectors: np.ndarray) -> np.ndarray:
         return np.asarray((unit_vectors - self.plda_mean) @ self.plda_transform.T)

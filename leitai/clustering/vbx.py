@@ -27,7 +27,7 @@ def label_windows(
     """
     if not len(embeddings):
         return np.zeros(0, np.intp)
-    vectors = backend.unit_vectors(embeddings.astype(np.float64))
+    vectors = backend.unit_vectors(embeddings)
     labels = ahc.cluster(vectors, ahc.calibrated_threshold(vectors) + bias)
     if not settings:
         return within_count(labels, vectors, fewest, most)

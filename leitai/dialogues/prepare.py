@@ -8,7 +8,6 @@ A corpus of single voices gives only the first. Its dialogues are then simulated
 """
 
 import hashlib
-import os
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
@@ -21,7 +20,7 @@ from leitai.data.corpus import ONLY_REFERENCE, Corpus, Utterance
 from leitai.data.inspection import Inspection, check_ids
 from leitai.data.manifests import write_cuts, write_manifests
 from leitai.data.rttm import write_rttm
-from leitai.data.splits import SPLIT_NAMES, SPLITS, assign_splits, split_name
+from leitai.data.splits import SPLITS
 from leitai.data.summary import DATA_FORMAT_VERSION, SUMMARY_FILE, Reference, read_summary
 from leitai.dialogues.conversations import (
     Conversation,
@@ -35,13 +34,13 @@ from leitai.dialogues.pieces import chunks, solo_utterances
 from leitai.dialogues.references import reference_file
 from leitai.dialogues.simulator import SIMULATION_FILE
 from leitai.dialogues.splits import assign_conversation_splits
-from leitai.errors import UserError, some_of
+from leitai.dialogues.voices import SPEAKERS_IN_A_DIALOGUE, outside_voices, single_voices
+from leitai.errors import UserError
 from leitai.files import read_json, write_json
 from leitai.terminal import aligned
 
 # Labellers round up at the end of a file.
 OVERRUN_SECONDS = 0.5
-SPEAKERS_IN_A_DIALOGUE = 2
 
 
 def prepare_diarization(
@@ -59,12 +58,12 @@ def prepare_diarization(
         about |= read_json(corpus.path / SIMULATION_FILE, DATA_FORMAT_VERSION)
     notes, conversations = list(corpus.notes), []
     if holds_single_voices(corpus) and (training or not has_placeholder_speakers(corpus)):
-        voices = _single_voices(corpus, training, notes)
+        voices = single_voices(corpus, training, notes)
     else:
         voices, conversations = [], conversations_of(corpus, encoding)
         check_ids([conversation.whole for conversation in conversations])
         notes += assign_conversation_splits(conversations, names_are_local(conversations), training)
-    voices += _outside_voices(more_speakers, corpus, notes)
+    voices += outside_voices(more_speakers, corpus, notes)
     check_ids(voices)
     inspection = Inspection([item.audio for item in (*voices, *(c.whole for c in conversations))], threads)
 
@@ -93,49 +92,6 @@ def prepare_diarization(
         print(f"note: {note}")
     if not simulated:
         _check_enough(folder, simulating=not conversations, training=training)
-
-
-def _single_voices(corpus: Corpus, training: bool, notes: list[str]) -> list[Utterance]:
-    voices = _named(corpus, notes)
-    if has_placeholder_speakers(corpus):
-        notes.append("utt2spk only repeats ids, so each is taken for one person's voice. Conversations need an rttm")
-    if training:
-        notes += assign_splits(voices, fewest=SPEAKERS_IN_A_DIALOGUE)
-        return voices
-    given = any(voice.split for voice in voices)
-    placed = [replace(voice, split=split_name(voice.split, voice.origin) if given else "test") for voice in voices]
-    return [voice for voice in placed if voice.split != "train"]
-
-
-def _named(corpus: Corpus, notes: list[str]) -> list[Utterance]:
-    named = [utterance for utterance in corpus.utterances if utterance.speaker]
-    if not named:
-        raise UserError(f"{corpus.path} names no speakers. Add a 'speaker' column, or utt2spk.")
-    if nameless := len(corpus.utterances) - len(named):
-        notes.append(f"{nameless} utterances of {corpus.path} name no speaker and are not used")
-    return named
-
-
-def _outside_voices(corpora: list[Corpus], main: Corpus, notes: list[str]) -> list[Utterance]:
-    """Their training rows. Names get the corpus's number, since VoxCeleb and CN-Celeb use the same ones."""
-    if not corpora:
-        return []
-    voices, taken = [], dict.fromkeys(_real_paths(main.utterances), main.path)
-    held_out = {row.speaker for row in main.utterances if SPLIT_NAMES.get(row.split.lower()) in ("dev", "test")}
-    for number, corpus in enumerate(corpora, start=1):
-        rows = [row for row in _named(corpus, notes) if not row.split or split_name(row.split, row.origin) == "train"]
-        files = _real_paths(rows)
-        if twice := next((file for file in files if file in taken), None):
-            raise UserError(f"{files[twice].origin}: {taken[twice]} has the same audio. Name each corpus once.")
-        if shared := sorted({row.speaker for row in rows} & held_out):
-            notes.append(f"{corpus.path} names held-out speakers ({some_of(shared)}), who would flatter the scores")
-        taken |= dict.fromkeys(files, corpus.path)
-        voices += [replace(r, id=f"{number}:{r.id}", speaker=f"{number}:{r.speaker}", split="train") for r in rows]
-    return voices
-
-
-def _real_paths(rows: list[Utterance]) -> dict[str, Utterance]:
-    return {os.path.realpath(location): row for location, row in {row.audio.location: row for row in rows}.items()}
 
 
 def _whole_cut(conversation: Conversation, inspection: Inspection) -> DataCut | None:

@@ -19,15 +19,16 @@ class _Filterbank:
     def __init__(self, frontend: Frontend, rate: int) -> None:
         self.frontend, self.waiting = frontend, np.zeros(0, np.float32)
         self.resampler = soxr.ResampleStream(rate, frontend.sample_rate, 1) if rate != frontend.sample_rate else None
-        self.blocks = [np.zeros((0, frontend.num_bins), np.float16)]
+        self.stored = bytearray()  # it grows in place, where joining blocks would hold everything twice
 
     def accept(self, samples: np.ndarray, last: bool = False) -> None:
         if self.resampler:
             samples = self.resampler.resample_chunk(np.ascontiguousarray(samples), last)
         self.waiting = np.concatenate([self.waiting, samples])
         if len(self.waiting) >= self.frontend.frame_length:
-            self.blocks.append(self.frontend.fbank(self.waiting).astype(np.float16))
-            self.waiting = self.waiting[len(self.blocks[-1]) * self.frontend.frame_shift :]
+            rows = self.frontend.fbank(self.waiting)
+            self.stored += rows.astype(np.float16).tobytes()
+            self.waiting = self.waiting[len(rows) * self.frontend.frame_shift :]
 
 
 def listen(source: AudioSource, frontends: Iterable[Frontend]) -> Heard:
@@ -41,6 +42,6 @@ def listen(source: AudioSource, frontends: Iterable[Frontend]) -> Heard:
     features = {}
     for bank in banks:
         bank.accept(np.zeros(0, np.float32), last=True)
-        features[bank.frontend], bank.blocks = np.concatenate(bank.blocks), []
+        features[bank.frontend] = np.frombuffer(bank.stored, np.float16).reshape(-1, bank.frontend.num_bins)
     frames = min(map(len, features.values()))
     return Heard(seconds, {frontend: rows[:frames] for frontend, rows in features.items()})

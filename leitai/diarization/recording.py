@@ -20,7 +20,7 @@ from leitai.metrics.timeline import Segment
 from leitai.runtime.frontend import Frontend
 
 DETECTOR_FOLDER, EMBEDDING_FOLDER, BACKEND_FILE = "detector", "embedding", "backend.safetensors"
-BLOCK_WINDOWS = 1 << 14
+BLOCK_FRAMES = 60_000
 # A scorer adds a duration to a start. Segments that touched could then overlap by a rounding error, and CDER would
 # no longer merge them into their turns.
 CLEARANCE_SECONDS = 0.001
@@ -81,16 +81,25 @@ class Recording:
         """Each layout's windows, with their embeddings or, for the second pass, their whitened vectors."""
         found: dict[Layout, Any] = {layout: self.cache.get((regions.tobytes(), layout)) for layout in layouts}
         if missing := {layout: layout[0](regions, *layout[1:]) for layout in layouts if not found[layout]}:
-            embeddings = self.networks.embedder.embed(self.features, regions, np.concatenate(list(missing.values())))
-            for layout, windows in missing.items():
-                own, embeddings = embeddings[: len(windows)], embeddings[len(windows) :]
-                found[layout] = windows, self._whitened(own) if layout[0] is centred_windows else own.copy()
+            found |= zip(missing, zip(missing.values(), self._vectors(regions, missing), strict=True), strict=True)
         return [self._keep((regions.tobytes(), layout), found[layout]) for layout in layouts]
 
-    def _whitened(self, embeddings: np.ndarray) -> np.ndarray:
-        backend = self.networks.backend
-        blocks = np.split(embeddings, range(BLOCK_WINDOWS, len(embeddings), BLOCK_WINDOWS))
-        return np.concatenate([backend.whitened(backend.unit_vectors(rows)).astype(np.float16) for rows in blocks])
+    def _vectors(self, regions: np.ndarray, windows: dict[Layout, np.ndarray]) -> list[np.ndarray]:
+        """All layouts share one run of the network, a block of time after another to bound the memory."""
+        backend, size = self.networks.backend, self.networks.embedder.card["size"]
+        whitening = [layout[0] is centred_windows for layout in windows]
+        vectors = [
+            np.empty((len(spans), len(backend.between) if whitened else size), np.float16)
+            for spans, whitened in zip(windows.values(), whitening, strict=True)
+        ]
+        for first in range(0, regions[-1, 1], BLOCK_FRAMES):
+            rows = [slice(*np.searchsorted(spans[:, 0], [first, first + BLOCK_FRAMES])) for spans in windows.values()]
+            parts = [spans[own] for spans, own in zip(windows.values(), rows, strict=True)]
+            embeddings = self.networks.embedder.embed(self.features, regions, np.concatenate(parts))
+            for target, own, part, whitened in zip(vectors, rows, parts, whitening, strict=True):
+                found, embeddings = np.split(embeddings, [len(part)])
+                target[own] = backend.whitened(backend.unit_vectors(found)) if whitened else found
+        return vectors
 
     def _clustered(
         self, embeddings: np.ndarray, source: Hashable, method: str, settings: Settings, count: SpeakerCount
