@@ -39,6 +39,12 @@ def diarization(options: argparse.Namespace) -> int:
     )
 
 
+def cer(options: argparse.Namespace) -> int:
+    from leitai.commands.score_cer import score_cer
+
+    return score_cer(options)
+
+
 def add_metrics(scoring: argparse.ArgumentParser) -> None:
     metrics = scoring.add_subparsers(required=True)
 
@@ -54,6 +60,13 @@ def add_metrics(scoring: argparse.ArgumentParser) -> None:
     labels.add_argument("--label", default="label", help="the column to score, in a table that has several")
     labels.add_argument("--scores", type=Path, help="a scores.tsv of log-posteriors, for Cavg and EER")
     labels.set_defaults(command=accuracy)
+
+    text = add("cer", "of recognised text", "lines of an id and its text, or a table with 'utt' and 'text'")
+    text.add_argument("--groups", type=Path, help="a table of each utt's speaker, severity and scenario, or a utt2spk")
+    text.add_argument("--split", help="whose severities apply to AS-70's ids: challenge, paper or a level_split.json")
+    text.add_argument("--compare", type=Path, metavar="HYP2", help="test whether another system differs")
+    text.add_argument("--errors", type=Path, metavar="FILE", help="write each utterance's alignment here")
+    text.set_defaults(command=cer)
 
     for name, about in (("cder", "of speakers' turns, with DER beside it"), ("der", "the same as cder")):
         turns = add(name, about, "an RTTM file, or a folder of them")
@@ -77,6 +90,12 @@ def make_parser() -> Parser:
     applying.add_argument("--pcm-format", help="ENCODING,RATE,CHANNELS of .pcm and .raw files [s16le,16000,1]")
     applying.add_argument("--speakers", help="for diarization: a count such as 2, a range such as 2-5, or free")
     applying.add_argument("--method", help="for diarization: another of the model's methods, such as vbx")
+    applying.add_argument("--search", help="for recognition: such as ctc_greedy or attention_rescoring+lm+chunk16")
+    applying.add_argument(
+        "--hotwords", type=Path, metavar="FILE", help="for recognition: phrases to favour, one a line"
+    )
+    applying.add_argument("--align", action="store_true", help="for recognition: time the .txt beside each audio file")
+    applying.add_argument("--encoding", default="utf-8", help="of those text files")
     applying.set_defaults(command=apply)
 
     add_metrics(commands.add_parser("score", help="score hypotheses against references"))

@@ -15,6 +15,7 @@ WORDS = """
     工作 学习 吃饭 喝茶 唱歌 跳舞 看书 写字 走路 回家 喜欢 知道 认识 帮忙 开门 下雨 刮风 高兴 漂亮 便宜
     热闹 安静 非常 一起 已经 可能 应该 南方 北京 长江 牛奶 水果 鸡蛋 商店 银行 春天 生日 问题 中国 时间
 """.split()  # noqa: SIM905
+AUDIBLE = 0.003
 
 # From speak_lib.h.
 SYNCHRONOUS_OUTPUT = 2
@@ -28,6 +29,11 @@ class Voice:
     variant: str
     pitch: int  # 0 to 100
     words_per_minute: int
+
+
+def trimmed(samples: np.ndarray) -> np.ndarray:
+    first, last = np.flatnonzero(np.abs(samples) > AUDIBLE)[[0, -1]]
+    return samples[first : last + 1]
 
 
 class Synthesizer:

@@ -8,10 +8,12 @@ set -euo pipefail
 cmd=run.py                # the launcher
 nj=1                      # files checked at a time
 layout=""                 # the modules that read the recipe's official corpora, with commas between them
-label=label               # the column to learn
-diarization=false         # prepare conversations and single voices, not labelled utterances
-speaker_corpus=()         # for diarization: more voices to train on
-training=true             # for diarization: false if the corpus is only decoded
+task=classification       # or diarization, or recognition
+label=label               # for classification: the column to learn
+text_rules=""             # for recognition: the module that reads the corpus's mark-up
+split=""                  # for recognition: which of the corpus's published splits
+extra_corpus=()           # except for classification: more to train on
+training=true             # except for classification: false if the corpus is only decoded
 encoding=utf-8            # of the corpus's text files
 pcm_format=s16le,16000,1  # ENCODING,RATE,CHANNELS of .pcm and .raw files
 allow_commands=false      # run the commands in a wav.scp
@@ -19,9 +21,14 @@ demo=false                # mark the data as synthetic
 . "$LEITAI_ROOT/utils/parse_options.sh"
 [ $# = 2 ] || usage
 
-task=(leitai.bin.prepare --label "$label")
-! $diarization || task=(leitai.bin.prepare_diarization --training "$training" "${speaker_corpus[@]/#/--speaker-corpus=}")
+more=(--training "$training" "${extra_corpus[@]/#/--extra-corpus=}")
+case $task in
+  classification) program=(leitai.bin.prepare --label "$label") ;;
+  diarization) program=(leitai.bin.prepare_diarization "${more[@]}") ;;
+  recognition) program=(leitai.bin.prepare_recognition "${more[@]}" --text-rules "$text_rules" --split "$split") ;;
+  *) die "--task $task: expected classification, diarization or recognition" ;;
+esac
 
 $cmd --show --num-threads "$nj" "$(dirname "$2")/log/prepare.log" \
-  python3 -Pm "${task[@]}" --threads "$nj" --layout "$layout" --encoding "$encoding" \
+  python3 -Pm "${program[@]}" --threads "$nj" --layout "$layout" --encoding "$encoding" \
   --pcm-format "$pcm_format" --allow-commands "$allow_commands" --demo "$demo" "$1" "$2"

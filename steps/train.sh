@@ -12,6 +12,8 @@ ngpu=""     # 0 or 1; by default a GPU is used if there is one
 
 # glibc would hand every step's activations back to the kernel, and fault them in again on the next.
 export MALLOC_MMAP_THRESHOLD_=$((32 << 20)) MALLOC_TRIM_THRESHOLD_=$((1 << 30))
+# Room for the kernels of every shape of batch.
+export ONEDNN_PRIMITIVE_CACHE_CAPACITY=16384
 
 $cmd --show ${ngpu:+--gpu "$ngpu"} "$(dirname "$4")/log/train.log" \
   python3 -Pm leitai.bin.train ${ngpu:+--ngpu "$ngpu"} "$@"

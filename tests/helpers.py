@@ -9,10 +9,13 @@ import pytest
 import soundfile
 import torch
 
+from leitai.config import write_yaml
 from leitai.data.corpus import ReadOptions
 from leitai.data.prepare import prepare
 from leitai.data.readers import read_corpus
 from leitai.dialogues.prepare import prepare_diarization
+from leitai.models.u2pp import U2pp, U2ppConfig
+from leitai.recognition.wenet import their_names
 from leitai.training.export import export_graph
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -38,6 +41,20 @@ train:
   optimizer: {learning_rate: 0.01}
   validate_every: 2
   average: {count: 2}
+"""
+
+TINY_RECOGNIZER = """
+task: recognition
+frontend: {num_bins: 12}
+augment: {time_stretch: 0.1, time_masks: {count: 1, width: 2}}
+model:
+  encoder: {size: 16, heads: 1, feed_forward: 16, blocks: 1, kernel: 3, subsampling_channels: 8, prefer_near: true}
+  decoder: {heads: 1, feed_forward: 8, left_blocks: 1, right_blocks: 0}
+  pinyin_heads: [{units: phones, after_block: 1, weight: 0.1}]
+  share_sounds: true
+loss: {ctc_weight: 0.8, guided_share: 0.5}
+train: {epochs: 20, batch_seconds: 8, precision: fp32, optimizer: {learning_rate: 0.02}, validate_every: 10}
+search: {lm_order: 2, lm_weight: 0.1, length_bonus: 0, ctc_weight: 8}
 """
 
 TINY_DIARIZER = """
@@ -102,6 +119,27 @@ def beep_corpus(folder, speakers=6, clips=3):
     return rows
 
 
+def melody(text, rate=16000, seed=0):
+    """Each of 低, 中 and 高 is a tone."""
+    hz, times = dict(zip("低中高", BEEP_HZ.values(), strict=True)), np.arange(round(0.2 * rate)) / rate
+    pause = np.zeros(round(0.15 * rate))
+    samples = np.concatenate([pause, *(p for x in text for p in (0.3 * np.sin(2 * np.pi * hz[x] * times), pause))])
+    return (samples + 0.003 * np.random.default_rng(seed).standard_normal(len(samples))).astype(np.float32)
+
+
+def melody_corpus(folder):
+    """Transcribed "speech" that any recogniser can learn. Returns the rows of its index.tsv."""
+    folder.mkdir(parents=True)
+    rng, rows = np.random.default_rng(0), []
+    for number in range(60):
+        text = "".join(rng.choice(list("低中高"), rng.integers(2, 6)))
+        soundfile.write(folder / f"{number}.wav", melody(text, seed=number), 16000)
+        split = {0: "dev", 1: "test"}.get(number % 10, "train")
+        rows.append({"file": f"{number}.wav", "speaker": f"s{number % 10}", "split": split, "text": f"{text}。"})
+    write_table(folder / "index.tsv", rows)
+    return rows
+
+
 def voice_corpus(folder):
     """Single "voices" that are tones, and a folder of noise beside them. Held-out tones lie between trained ones."""
     (folder / "hum").mkdir(parents=True)
@@ -152,9 +190,58 @@ def results(exp):
     return json.loads((exp / "results.json").read_text())
 
 
+def cases(name):
+    """Made-up input, with the official tools' answers to it."""
+    return [
+        json.loads(line) for line in (ROOT / "tests" / "data" / name).read_text(encoding="utf-8").split("\n") if line
+    ]
+
+
 def golden(name):
     """Official tools' answers on real corpora, whose licences keep them outside the repository."""
     folder = SHARED / "golden" / name
     if not folder.is_dir():
         pytest.skip(f"the official tools' answers are not in {folder}")
+    return folder
+
+
+WENET_UNITS = ["<blank>", "<unk>", *"今天明年早上", "<sos/eos>"]
+
+
+def tiny_u2pp(right_blocks=1, **encoder):
+    torch.manual_seed(0)
+    sizes = {"heads": 2, "feed_forward": 24}
+    decoder = {**sizes, "left_blocks": 1, "right_blocks": right_blocks}
+    config = U2ppConfig(encoder={"size": 16, "blocks": 2, **sizes, **encoder}, decoder=decoder)
+    model = U2pp(config, 80, len(WENET_UNITS)).eval().requires_grad_(False)
+    model.encoder.subsampling.mean += 10
+    model.encoder.subsampling.inverse_deviation *= 0.2
+    for block in model.encoder.blocks:
+        block.attention.u.normal_()
+    return model
+
+
+def wenet_folder(folder, model, **more_settings):
+    """The model as WeNet would have saved it."""
+    encoder, decoder, weights = model.config.encoder, model.config.decoder, {"encoder.embed.pos_enc.pe": torch.zeros(1)}
+    for name, tensor in model.state_dict().items():
+        names = [each if decoder.right_blocks else each.replace("left_decoder.", "") for each in their_names(name)]
+        weights |= zip(names, tensor.chunk(len(names)) if len(names) > 1 else [tensor], strict=True)
+    sizes = {"attention_heads": encoder.heads, "linear_units": encoder.feed_forward}
+    settings = {
+        "decoder": "bitransformer" if decoder.right_blocks else "transformer",
+        "decoder_conf": {**sizes, "num_blocks": decoder.left_blocks, "r_num_blocks": decoder.right_blocks},
+        "encoder_conf": {
+            **sizes,
+            "output_size": encoder.size,
+            "num_blocks": encoder.blocks,
+            "cnn_module_kernel": encoder.kernel,
+            "cnn_module_norm": f"{encoder.convolution_norm}_norm",
+            "causal": encoder.causal,
+            "use_dynamic_chunk": encoder.causal,
+        },
+    }
+    write_yaml(folder / "train.yaml", settings | more_settings)
+    torch.save(weights, folder / "final.pt")
+    (folder / "units.txt").write_text("".join(f"{unit} {index}\n" for index, unit in enumerate(WENET_UNITS)))
     return folder

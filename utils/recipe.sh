@@ -2,7 +2,7 @@
 # What every recipe shares: its options, set-up, its folders, and the `step` function.
 # A recipe declares its own options, sources this file, calls `open_experiment`, and lists its steps.
 
-recipe_script=${BASH_SOURCE[1]}
+recipe_script=${BASH_SOURCE[-1]}
 recipe_dir=$(cd "$(dirname "$recipe_script")" && pwd)
 typed_arguments=("$@")
 . "$(dirname "${BASH_SOURCE[0]}")/../path.sh"

@@ -20,7 +20,7 @@ allow_outside_data=false  # make a RAMC submission even of a model that the chal
 . "$LEITAI_ROOT/local/ramc/open_experiment.sh"
 
 layout=(--layout "local.ramc.layout,local.celebrities,leitai.dialogues.folder")
-prepare=(steps/prepare.sh "${jobs[@]}" --diarization true ${model:+--training false} "${layout[@]}")
+prepare=(steps/prepare.sh "${jobs[@]}" --task diarization ${model:+--training false} "${layout[@]}")
 
 ! $demo || step 0 demo python3 -Pm local.ramc.demo "$recipe_dir/conf/shared/simulation.yaml" "$corpus"
 if $download && [ -z "$(ls -A "$corpus" 2>/dev/null)" ]; then
@@ -37,7 +37,7 @@ list_sounds() {
 [ -z "$noise" ] || list_sounds noise "$noise"
 [ -z "$rir" ] || list_sounds rir "$rir"
 more_voices=()
-for path in "${speaker_corpus[@]}"; do more_voices+=(--speaker-corpus "$path"); done
+for path in "${speaker_corpus[@]}"; do more_voices+=(--extra-corpus "$path"); done
 step 1 prepare "${prepare[@]}" "${reading[@]}" "${more_voices[@]}" "$corpus" "$data/manifests"
 voices=$data/manifests/utterances talks=$data/manifests
 if [ ! -d "$talks/dialogues" ]; then

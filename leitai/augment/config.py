@@ -37,6 +37,7 @@ class MaskConfig(Section):
 class AugmentConfig(Section):
     speeds: tuple[Annotated[float, Field(ge=0.5, le=2)], ...] = ()
     gain_db: NonNegativeFloat = 0.0
+    dither: NonNegativeFloat = 0.0
     noise: NoiseConfig = NoiseConfig()
     reverb: ReverbConfig = ReverbConfig()
     crop_seconds: Annotated[float, Field(ge=0.1)] | None = None
@@ -49,11 +50,13 @@ class AugmentConfig(Section):
     equalizer_db: NonNegativeFloat = 0.0
     frequency_masks: MaskConfig = MaskConfig()
     time_masks: MaskConfig = MaskConfig()
+    around_mean: bool = False
+    substitutions: MaskConfig = MaskConfig()
     mixup: NonNegativeFloat = 0.0
 
     @property
     def needs_waveforms(self) -> bool:
-        return bool(self.speeds or self.gain_db or self.noise.probability or self.reverb.probability)
+        return bool(self.speeds or self.gain_db or self.dither or self.noise.probability or self.reverb.probability)
 
     @property
     def outside_corpora(self) -> list[Path]:

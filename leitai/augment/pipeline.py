@@ -19,7 +19,7 @@ class FeaturePipeline:
         store: FeatureStore,
         frontend: Frontend,
         config: AugmentConfig,
-        mode: Normalization,
+        mode: Normalization | None,
         validation_seconds: float = 0.0,
     ) -> None:
         """Validation hears an item's first `validation_seconds`; by default, as much as training does."""
@@ -39,7 +39,7 @@ class FeaturePipeline:
         return min(self.store.items[utt].frames, most) / self.frontend.frames_per_second
 
     def plain(self, utt: str) -> np.ndarray:
-        return normalized(self.store.features(utt)[: self.most_plain_frames], self.mode)
+        return self._normalized(self.store.features(utt)[: self.most_plain_frames])
 
     def augmented(self, utt: str, rng: Generator, speed: float | None = None) -> np.ndarray:
         if self.config.needs_waveforms:
@@ -52,7 +52,10 @@ class FeaturePipeline:
 
     def _from_features(self, features: np.ndarray, rng: Generator) -> np.ndarray:
         # Normalising before the crop gives it the mean that decoding will see.
-        return self.on_spectrogram(normalized(features, self.mode), rng)
+        return self.on_spectrogram(self._normalized(features), rng)
+
+    def _normalized(self, features: np.ndarray) -> np.ndarray:
+        return normalized(features, self.mode) if self.mode else features
 
 
 def mixup(items: list[np.ndarray], alpha: float, rngs: Sequence[Generator]) -> tuple[list[np.ndarray], list[float]]:

@@ -1,4 +1,4 @@
-"""Augmentation of normalised log-mels, (frames, bins)."""
+"""Augmentation of log-mels, (frames, bins)."""
 
 import numpy as np
 from numpy.random import Generator
@@ -26,13 +26,14 @@ class SpectrogramAugmenter:
             warped_hz = self.centres_hz * (1 + rng.uniform(-config.frequency_warp, config.frequency_warp))
             warped_hz *= _wander(config.formant_jitter, JITTER_BANDS, bins, rng)
             features = _interpolate(features.T, np.interp(warped_hz, self.centres_hz, np.arange(bins))).T
-        features = features * _wander(config.contrast, JITTER_BANDS, bins, rng)
+        centre = features.mean(axis=0) if config.around_mean else np.float32(0)
+        features = (features - centre) * _wander(config.contrast, JITTER_BANDS, bins, rng)
         if config.equalizer_db:
             features += _curve(rng.normal(0, config.equalizer_db * self.log_units_per_db, EQUALIZER_BANDS), bins)
         features = np.ascontiguousarray(features, dtype=np.float32)
         _mask_rows(features.T, config.frequency_masks, rng)
         _mask_rows(features, config.time_masks, rng)
-        return features
+        return _substituted(features + centre, config.substitutions, rng)
 
     def _stretched_crop(self, features: np.ndarray, rng: Generator) -> np.ndarray:
         """A crop starts anywhere. An item too short for it is repeated."""
@@ -69,3 +70,13 @@ def _mask_rows(rows: np.ndarray, config: MaskConfig, rng: Generator) -> None:
         width = rng.integers(min(config.width, len(rows) // 4) + 1)
         first = rng.integers(len(rows) - width + 1)
         rows[first : first + width] = 0
+
+
+def _substituted(rows: np.ndarray, config: MaskConfig, rng: Generator) -> np.ndarray:
+    """SpecSub (Wu et al., 2021): spans are overwritten with earlier ones, so nothing comes from the future."""
+    result = rows.copy()
+    for _ in range(config.count if config.width else 0):
+        first = rng.integers(len(rows))
+        width, source = min(rng.integers(config.width) + 1, len(rows) - first), rng.integers(first + 1)
+        result[first : first + width] = rows[source : source + width]
+    return result

@@ -6,7 +6,7 @@ from numpy.random import Generator
 
 from leitai.augment.config import AugmentConfig
 from leitai.augment.sounds import read_sound, sound_files
-from leitai.runtime.frontend import resample
+from leitai.runtime.frontend import FULL_SCALE, resample
 
 
 class WaveformAugmenter:
@@ -28,7 +28,10 @@ class WaveformAugmenter:
             )
         if rng.random() < config.noise.probability:
             samples = add_noise(samples, self.noise(len(samples), rng), rng.uniform(*config.noise.snr_db))
-        return np.asarray(samples * 10 ** (rng.uniform(-config.gain_db, config.gain_db) / 20), dtype=np.float32)
+        samples = samples * 10 ** (rng.uniform(-config.gain_db, config.gain_db) / 20)
+        if config.dither:
+            samples = samples + rng.standard_normal(len(samples), dtype=np.float32) * (config.dither / FULL_SCALE)
+        return np.asarray(samples, dtype=np.float32)
 
     def noise(self, length: int, rng: Generator) -> np.ndarray:
         return looped(self._pick(self.noises, rng) if self.noises else coloured_noise(length, rng), length, rng)

@@ -11,12 +11,12 @@ from leitai.errors import run_main
 
 def main() -> None:
     parser = prepare_parser(__doc__)
-    parser.add_argument("--speaker-corpus", type=Path, action="append", default=[])
+    parser.add_argument("--extra-corpus", type=Path, action="append", default=[])
     parser.add_argument("--training", type=switch, default=True)
     options = parser.parse_args()
     reading = ReadOptions("", options.encoding, options.pcm_format, options.allow_commands)
     corpus, *others = (
-        read_corpus(p.absolute(), reading, options.layout) for p in (options.corpus, *options.speaker_corpus)
+        read_corpus(p.absolute(), reading, options.layout) for p in (options.corpus, *options.extra_corpus)
     )
     about = {"demo": options.demo}
     prepare_diarization(corpus, others, options.manifests, about, options.encoding, options.training, options.threads)

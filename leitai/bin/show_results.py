@@ -11,6 +11,7 @@ from leitai.files import read_json
 FORMATTERS = {
     "classification": "leitai.tasks.classification.results",
     "diarization": "leitai.diarization.stages.results",
+    "recognition": "leitai.recognition.stages.results",
 }
 
 

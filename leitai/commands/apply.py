@@ -10,9 +10,14 @@ from typing import Any, Protocol
 
 from leitai.audio import DEFAULT_PCM_FORMAT, AudioError, AudioSource, PcmFormat, find_files, only_audio
 from leitai.errors import UserError, some_of
-from leitai.runtime.card import model_folder, read_card
+from leitai.runtime.card import is_wenet_folder, model_folder, read_card
 
 MOST_THREADS = 8
+OWN_OPTIONS = {
+    "classification": (),
+    "diarization": ("speakers", "method"),
+    "recognition": ("search", "hotwords", "align"),
+}
 
 
 class Applier(Protocol):
@@ -34,7 +39,7 @@ def printable(file: Path | str) -> str:
 def apply_model(options: Namespace) -> int:
     pcm_format, out = options.pcm_format or DEFAULT_PCM_FORMAT, options.out
     PcmFormat.parse(pcm_format)
-    files, cores = _audio_files(options.audio), min(os.cpu_count() or 1, MOST_THREADS)
+    files, cores = _audio_files(options.audio, options.align), min(os.cpu_count() or 1, MOST_THREADS)
     applier = _applier(model_folder(options.model), files, options, threads=max(cores // len(files), 1))
     if out and out.exists() and not out.is_dir():
         raise UserError(f"--out {out} is a file. Name a folder.")
@@ -67,10 +72,11 @@ def apply_model(options: Namespace) -> int:
     return int(failed)
 
 
-def _audio_files(paths: list[Path]) -> list[Path]:
+def _audio_files(paths: list[Path], with_texts: bool) -> list[Path]:
     below = {path: find_files(path) for path in paths}
     files = list(dict.fromkeys(file for path in paths for file in only_audio(below[path]) or [path]))
-    if skipped := sorted({file for found in below.values() for file in found} - set(files)):
+    texts = {file.with_suffix(".txt") for file in files if with_texts and file.name}
+    if skipped := sorted({file for found in below.values() for file in found} - set(files) - texts):
         print(
             f"note: {len(skipped)} file(s) without an audio suffix are left out: {some_of(map(str, skipped), 3)}",
             file=sys.stderr,
@@ -79,15 +85,20 @@ def _audio_files(paths: list[Path]) -> list[Path]:
 
 
 def _applier(model: Path, files: list[Path], options: Namespace, threads: int) -> Applier:
-    task = read_card(model)["task"]
+    task = "recognition" if is_wenet_folder(model) else read_card(model)["task"]
+    if task not in OWN_OPTIONS:
+        raise UserError(f"{model} is one part of a model. Name the whole, exp/<tag>/model.")
+    for other, names in OWN_OPTIONS.items():
+        if other != task and (given := [name for name in names if getattr(options, name)]):
+            raise UserError(f"--{given[0]} is for {other}, and {model} is a model for {task}")
     if task == "diarization":
         from leitai.commands.apply_diarizer import DiarizerApplier
 
         return DiarizerApplier(model, files, options.out, options.method, options.speakers, threads)
-    if task != "classification":
-        raise UserError(f"{model} is one part of a model. Name the whole, exp/<tag>/model.")
-    if options.speakers or options.method:
-        raise UserError(f"--speakers and --method are for diarization, and {model} is a classifier")
+    if task == "recognition":
+        from leitai.commands.apply_recognizer import RecognizerApplier
+
+        return RecognizerApplier(model, files, options, threads)
     from leitai.commands.apply_classifier import ClassifierApplier
 
     return ClassifierApplier(model, options.out)

@@ -15,6 +15,7 @@ class ReadOptions:
     encoding: str = "utf-8"
     pcm_format: str = DEFAULT_PCM_FORMAT
     allow_commands: bool = False
+    split: str = ""  # which of a corpus's published speaker splits
 
 
 @dataclass
@@ -45,3 +46,5 @@ class Corpus:
     # Who speaks when, by recording, where the corpus says so apart from its utterances. Each version has a name.
     references: dict[str, dict[str, list[Segment]]] = field(default_factory=dict)
     expected_recordings: dict[str, int] = field(default_factory=dict)
+    split: str = ""  # the name of the published split that the utterances follow, which then stays as it is
+    counts: list[list[str]] = field(default_factory=list)  # a table of its own counts, beside the published ones

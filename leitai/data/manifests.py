@@ -76,15 +76,23 @@ def write_cuts(path: Path, cuts: Iterable[DataCut]) -> None:
 
 def write_manifests(folder: Path, cuts: list[DataCut], references: list[Reference], about: dict[str, Any]) -> None:
     """The references say which split each cut is in."""
-    split_of = {reference.utt: reference.split for reference in references}
+    training = write_sets(folder, cuts, {reference.utt: reference.split for reference in references}, about).get(
+        "train", []
+    )
+    write_references(folder, references)
+    write_lines(folder / "labels.txt", sorted(set(map(label_of, training))))
+    write_lines(folder / "units.txt", sorted({phone for cut in training for phone in phones_of(cut)}))
+
+
+def write_sets(
+    folder: Path, cuts: list[DataCut], split_of: dict[str, str], about: dict[str, Any]
+) -> dict[str, list[DataCut]]:
+    """Write each split's cuts, and the summary."""
     sets: dict[str, list[DataCut]] = defaultdict(list)
     for cut in sorted(cuts, key=lambda cut: cut.id):
         sets[split_of[cut.id]].append(cut)
     for split, members in sets.items():
         write_cuts(folder / f"cuts_{split}.jsonl.gz", members)
-    write_references(folder, references)
-    write_lines(folder / "labels.txt", sorted({label_of(cut) for cut in sets.get("train", [])}))
-    write_lines(folder / "units.txt", sorted({phone for cut in sets.get("train", []) for phone in phones_of(cut)}))
     counts = {
         split: {
             "utterances": len(members),
@@ -95,6 +103,7 @@ def write_manifests(folder: Path, cuts: list[DataCut], references: list[Referenc
         for split, members in sets.items()
     }
     write_json(folder / SUMMARY_FILE, {**about, "sets": counts}, DATA_FORMAT_VERSION)
+    return sets
 
 
 def read_cuts(folder: Path, splits: Iterable[str] | None = None) -> list[DataCut]:

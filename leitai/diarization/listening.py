@@ -4,10 +4,9 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
-import soxr
 
 from leitai.audio import AudioSource, stream_audio
-from leitai.runtime.frontend import Frontend
+from leitai.runtime.frontend import Frontend, StreamResampler
 
 
 class Heard(NamedTuple):
@@ -18,13 +17,11 @@ class Heard(NamedTuple):
 class _Filterbank:
     def __init__(self, frontend: Frontend, rate: int) -> None:
         self.frontend, self.waiting = frontend, np.zeros(0, np.float32)
-        self.resampler = soxr.ResampleStream(rate, frontend.sample_rate, 1) if rate != frontend.sample_rate else None
+        self.resampler = StreamResampler(rate, frontend.sample_rate)
         self.stored = bytearray()  # it grows in place, where joining blocks would hold everything twice
 
     def accept(self, samples: np.ndarray, last: bool = False) -> None:
-        if self.resampler:
-            samples = self.resampler.resample_chunk(np.ascontiguousarray(samples), last)
-        self.waiting = np.concatenate([self.waiting, samples])
+        self.waiting = np.concatenate([self.waiting, self.resampler(samples, last)])
         if len(self.waiting) >= self.frontend.frame_length:
             rows = self.frontend.fbank(self.waiting)
             self.stored += rows.astype(np.float16).tobytes()

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from leitai.metrics.resampling import ratio_interval
+
 Z_95 = 1.959963984540054
-BOOTSTRAP_SAMPLES = 2000
 
 
 def classification_scores(references: Mapping[str, str], hypotheses: Mapping[str, str]) -> dict[str, Any]:
@@ -51,10 +52,4 @@ def wilson_interval(correct: int, count: int) -> list[float]:
 def speaker_interval(correct: list[bool], speakers: list[str]) -> list[float] | None:
     """The 95% interval from resampling whole speakers, whose utterances tend to be right or wrong together."""
     _, groups = np.unique(speakers, return_inverse=True)
-    hits, counts = np.bincount(groups, weights=correct), np.bincount(groups)
-    if len(counts) < 2:
-        return None
-    rng = np.random.default_rng(0)
-    draws = (rng.integers(len(counts), size=len(counts)) for _ in range(BOOTSTRAP_SAMPLES))
-    accuracies = [100 * hits[draw].sum() / counts[draw].sum() for draw in draws]
-    return [float(bound) for bound in np.percentile(accuracies, [2.5, 97.5])]
+    return ratio_interval(np.bincount(groups, weights=correct), np.bincount(groups))

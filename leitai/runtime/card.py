@@ -8,11 +8,17 @@ from ..files import read_json, write_json
 
 MODEL_FORMAT_VERSION = 1
 CARD_FILE = "model.json"
+WENET_CONFIG = "train.yaml"
 
 
 def model_folder(path: Path) -> Path:
     """An experiment's folder stands for the model inside it."""
     return path / "model" if (path / "model" / CARD_FILE).is_file() else path
+
+
+def is_wenet_folder(folder: Path) -> bool:
+    its_files = (WENET_CONFIG, "final.pt", "final.zip")
+    return not (folder / CARD_FILE).is_file() and any((folder / name).is_file() for name in its_files)
 
 
 def member_folder(folder: Path, index: int) -> Path:

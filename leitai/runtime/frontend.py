@@ -153,6 +153,16 @@ def resample(samples: np.ndarray, from_rate: float, to_rate: float) -> np.ndarra
     return np.asarray(soxr.resample(samples, from_rate, to_rate))
 
 
+class StreamResampler:
+    def __init__(self, from_rate: int, to_rate: int) -> None:
+        import soxr
+
+        self.stream = soxr.ResampleStream(from_rate, to_rate, 1) if from_rate != to_rate else None
+
+    def __call__(self, samples: np.ndarray, last: bool = False) -> np.ndarray:
+        return np.asarray(self.stream.resample_chunk(np.ascontiguousarray(samples), last)) if self.stream else samples
+
+
 def _mel(hz: np.ndarray | float) -> np.ndarray:
     return np.asarray(1127 * np.log1p(hz / 700))
 

@@ -3,15 +3,16 @@
 import hashlib
 import sys
 from argparse import Namespace
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 
 from leitai.arguments import Parser
-from leitai.config import Settings, read_yaml, write_yaml
+from leitai.config import Settings, read_yaml, with_assignment, write_yaml
 from leitai.data.summary import read_summary
 from leitai.errors import UserError, nearest
 from leitai.training.config import ExperimentConfig
-from leitai.training.experiment import phases
+from leitai.training.experiment import check_same_config, parse_config, phases, recorded_run, write_config
 from leitai.training.hardware import Hardware
 
 
@@ -27,6 +28,25 @@ def configure_parser(description: str | None) -> Parser:
     return parser
 
 
+def configure(options: Namespace, fitted_to: Callable[[Path, Settings], Settings] | None = None) -> Path:
+    """Write the experiment's config.yaml, and name its feature folder. `fitted_to` adapts settings to `--init-from`."""
+    checkpoints = [options.exp / "checkpoints", *sorted(options.exp.glob("fold*/checkpoints"))]
+    recorded = next(filter(None, map(recorded_run, checkpoints)), None)
+    source, settings = chosen_settings(options, recorded["config"] if recorded else None)
+    parse_config(settings, source)
+    if options.init_from and fitted_to and (options.train_config or not recorded):
+        settings = fitted_to(Path(options.init_from), settings)
+    for assignment in options.set:
+        settings = with_assignment(settings, assignment)
+    if options.init_from:
+        settings = {**settings, "train": {**settings.get("train", {}), "init_from": options.init_from}}
+    config = parse_config(settings, "--set")
+    for folder in checkpoints:
+        check_same_config(folder, config)
+    write_config(options.exp / "config.yaml", config)
+    return feature_folder(config, options.manifests.parent)
+
+
 def chosen_settings(options: Namespace, started_with: Settings | None) -> tuple[Path, Settings]:
     """The settings before `--set`, after the file that messages should name."""
     if started_with and not options.train_config:
@@ -34,7 +54,7 @@ def chosen_settings(options: Namespace, started_with: Settings | None) -> tuple[
         print(f"Configuration: the one that {options.exp} was started with.", file=sys.stderr)
         return options.exp / "config.yaml", started_with
     named = options.train_config and find_config(options.train_config, options.conf)
-    source = named or default_config(options.conf, options.manifests, options.ngpu)
+    source = named or default_config(options.conf, options.manifests, options.ngpu, bool(options.init_from))
     return source, read_yaml(source)
 
 
@@ -47,11 +67,11 @@ def find_config(name: str, conf: Path) -> Path:
     raise UserError(f"--train-config {name} does not exist, here or in {conf}. {nearest(Path(name).stem, systems)}")
 
 
-def default_config(conf: Path, manifests: Path, ngpu: int | None) -> Path:
+def default_config(conf: Path, manifests: Path, ngpu: int | None, init_from: bool = False) -> Path:
     """The first rule in the recipe's defaults.yaml whose conditions all hold."""
     summary = read_summary(manifests)
     hours, gpu = summary["sets"]["train"]["hours"], Hardware.choose(ngpu).device.type == "cuda"
-    facts = {"demo": summary["demo"], "gpu": gpu}
+    facts = {"demo": summary["demo"], "gpu": gpu, "init_from": init_from}
     rule = next(
         rule
         for rule in read_yaml(conf / "defaults.yaml")["rules"]

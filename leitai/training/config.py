@@ -1,6 +1,6 @@
 """The sections that every experiment's configuration has."""
 
-from typing import Literal
+from typing import ClassVar, Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
@@ -19,6 +19,7 @@ class OptimizerConfig(Section):
     clip_norm: PositiveFloat | None = 5.0
     schedule: Literal["cosine", "constant", "inverse_sqrt", "halving", "exponential"] = "cosine"
     warmup_share: float = Field(default=0.1, ge=0, lt=1)
+    warmup_steps: PositiveInt | None = None
     final_share: float = Field(default=0.01, gt=0, le=1)
     halve_from_epoch: PositiveInt = 5
 
@@ -43,6 +44,8 @@ class TrainConfig(Section):
 
 class ExperimentConfig(Section):
     """A task adds its own sections. `pretrain` holds the changes that describe a first phase of training."""
+
+    AFTER_TRAINING: ClassVar[tuple[str, ...]] = ("description",)  # keys that may change under the same checkpoints
 
     task: str
     description: str = ""

@@ -14,15 +14,15 @@ from leitai.config import Section, Settings, differences, merged, read_yaml, val
 from leitai.data.summary import read_summary, same_data
 from leitai.errors import UserError, check_format, some_of
 from leitai.files import read_json, write_json
-from leitai.runtime.card import model_folder, read_card
 from leitai.tasks import task_module
 from leitai.training.checkpoints import CHECKPOINT_FORMAT_VERSION, Checkpoints, save_weights
 from leitai.training.config import CONFIG_FORMAT_VERSION, ExperimentConfig
 from leitai.training.hardware import Hardware
 from leitai.training.task import Task
-from leitai.training.transfer import WEIGHTS_FILE, copy_weights, start_from_model
+from leitai.training.transfer import WEIGHTS_FILE, copy_weights, source_card, start_from_model
 
 RUN_FILE = "run.json"
+DATA_FACTS = ("layout", "split", "demo", "sets")
 PACKAGES = ("torch", "numpy", "lhotse", "onnx", "onnxruntime", "av", "soxr")
 
 
@@ -61,7 +61,7 @@ def recorded_run(checkpoints: Path) -> dict[str, Any] | None:
 def check_same_config(checkpoints: Path, config: ExperimentConfig) -> None:
     if run := recorded_run(checkpoints):
         old = parse_config(run["config"], checkpoints / RUN_FILE)
-        before, after = (each.model_dump(mode="json", exclude={"description"}) for each in (old, config))
+        before, after = (each.model_dump(mode="json", exclude=set(config.AFTER_TRAINING)) for each in (old, config))
         if changes := list(differences(before, after)):
             raise UserError(
                 f"{checkpoints} holds checkpoints of another configuration: {some_of(changes, 3)}. Choose a new --tag."
@@ -119,7 +119,7 @@ def finalize(manifests: Path, features: Path, checkpoints: Path, folder: Path) -
     about = {
         "task": config.task,
         "description": config.description or "An unnamed system",
-        "data": {"name": Path(summary["corpus"]).name, **{key: summary[key] for key in ("layout", "demo", "sets")}},
+        "data": {"name": Path(summary["corpus"]).name, **{k: summary[k] for k in DATA_FACTS if k in summary}},
         "outside_data": run["outside_data"],
         "averaged_epochs": outcomes[0]["averaged_epochs"],
         "training_seconds": sum(outcome["seconds"] for outcome in outcomes),
@@ -139,7 +139,7 @@ def _outside_data(config: ExperimentConfig, manifests: Path) -> list[str]:
     outside = {corpus_name(str(corpus)) for phase in phases(config) for corpus in phase.augment.outside_corpora}
     outside.update(read_summary(manifests).get("outside_data", []))
     if source := phases(config)[0].train.init_from:
-        card = read_card(model_folder(source))
+        card = source_card(source)
         outside.update(card["outside_data"])
         if not same_data(card["data"]["sets"], manifests):
             outside.add(f"the pretrained model {source}")

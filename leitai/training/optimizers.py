@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any
 
 import torch
-from torch.nn import Parameter
 
 from leitai.training.config import OptimizerConfig
 from leitai.training.muon import Muon, suits_muon
@@ -14,7 +13,7 @@ from leitai.training.task import Objective
 
 def learning_rate(config: OptimizerConfig, step: int, steps_per_epoch: int, total_steps: int) -> float:
     """`step` counts from 0."""
-    warmup = round(config.warmup_share * total_steps)
+    warmup = config.warmup_steps or round(config.warmup_share * total_steps)
     if step < warmup:
         return config.learning_rate * (step + 1) / warmup
     done = (step - warmup) / max(total_steps - warmup, 1)
@@ -30,17 +29,18 @@ def learning_rate(config: OptimizerConfig, step: int, steps_per_epoch: int, tota
     return config.learning_rate
 
 
-def _optimizers(parameters: list[Parameter], config: OptimizerConfig, bf16: bool) -> list[torch.optim.Optimizer]:
+def _optimizers(objective: Objective, bf16: bool) -> list[torch.optim.Optimizer]:
+    parameters, config = objective.parameters, objective.optimizer
     rate, momentum, decay = config.learning_rate, config.momentum, config.weight_decay
     if config.kind == "sgd":
         return [torch.optim.SGD(parameters, rate, momentum=momentum, weight_decay=decay)]
     adamw = partial(torch.optim.AdamW, lr=rate, betas=(momentum, 0.999), fused=True)
     if config.kind == "adamw":
         return [adamw(parameters, weight_decay=decay)]
-    others = [parameter for parameter in parameters if not suits_muon(parameter)]
+    for_muon = set(filter(suits_muon, parameters)) - set(objective.tables)
     return [
-        Muon([parameter for parameter in parameters if suits_muon(parameter)], rate, momentum, decay, bf16),
-        adamw([{"params": others}], weight_decay=0),
+        Muon([parameter for parameter in parameters if parameter in for_muon], rate, momentum, decay, bf16),
+        adamw([{"params": [parameter for parameter in parameters if parameter not in for_muon]}], weight_decay=0),
     ]
 
 
@@ -48,7 +48,7 @@ class ScheduledOptimizer:
     def __init__(self, objective: Objective, steps_per_epoch: int, total_steps: int, bf16: bool = False) -> None:
         self.parameters, self.config = objective.parameters, objective.optimizer
         self.steps_per_epoch, self.total_steps = steps_per_epoch, total_steps
-        self.parts = _optimizers(self.parameters, self.config, bf16)
+        self.parts = _optimizers(objective, bf16)
 
     def rate(self, step: int) -> float:
         return learning_rate(self.config, step, self.steps_per_epoch, self.total_steps)

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from pathlib import Path
+from typing import Protocol
 
 from numpy.random import Generator
 from torch import Tensor, nn
@@ -18,6 +19,7 @@ class Objective:
 
     parameters: list[nn.Parameter]
     optimizer: OptimizerConfig
+    tables: Sequence[nn.Parameter] = ()  # those of the parameters that have a row for each word, and do not suit Muon
 
 
 class Task(Protocol):
@@ -43,5 +45,5 @@ class Task(Protocol):
     def validate(self, batches: Iterable[Batch]) -> dict[str, float]:
         """Figures for the dev set, among them `loss`."""
 
-    def foreign_weights(self, card: dict[str, Any]) -> tuple[str, ...]:
-        """Prefixes of the weights that mean something else in the model with this card, whatever their shape."""
+    def starting_weights(self, source: Path) -> dict[str, Tensor]:
+        """Those weights of the model folder that mean the same in this task."""

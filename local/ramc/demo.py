@@ -13,7 +13,7 @@ from leitai.dialogues.simulator import SAMPLE_RATE, SimulationConfig
 from leitai.dialogues.turn_taking import Placed, TurnTaking, converse, record
 from leitai.errors import run_main
 from leitai.files import write_lines
-from local.espeak import WORDS, Synthesizer, Voice
+from local.espeak import WORDS, Synthesizer, Voice, trimmed
 from local.ramc.layout import NOBODY, OVERLAP_TAG, PARTITION, RELEASE
 
 VARIANTS = {  # men's, then women's
@@ -24,7 +24,6 @@ VARIANTS = {  # men's, then women's
 FIRST_NUMBERS = {"test": 1, "train": 160, "dev": 1423}
 REPLIES = ("嗯", "对", "好", "是", "啊")
 SECONDS_A_WORD = 0.55
-AUDIBLE = 0.003
 # The release marks some overlapped speech and some noises, with a speaker who is nobody.
 UNNAMED_SHARE, TAGGED_PAUSE_SECONDS = 0.03, 1.2
 
@@ -45,8 +44,7 @@ class Talker:
         words = round(seconds / SECONDS_A_WORD)
         self.said.append("".join(self.rng.choice(WORDS, words)) or str(self.rng.choice(REPLIES)))
         samples = self.synthesizer.speak(self.said[-1], "cmn", self.voice, SAMPLE_RATE)
-        first, last = np.flatnonzero(np.abs(samples) > AUDIBLE)[[0, -1]]
-        return np.asarray(samples[first : last + 1] / samples.std())
+        return np.asarray(trimmed(samples) / samples.std())
 
 
 def transcript(placed: list[Placed], talkers: list[Talker], rng: Generator) -> list[str]:

@@ -72,7 +72,7 @@ def read(path: Path, options: ReadOptions) -> Corpus:
         notes.append(
             f"some copies of {SWAPPED_RECORDING} swap the speakers from 751.9 to 1505.7 s; stage 6 looks for it"
         )
-    return Corpus(path, "ramc", utterances, SEGMENTS, notes, references, RECORDINGS)
+    return Corpus(path, "ramc", utterances, SEGMENTS, notes, references, RECORDINGS, split="official")
 
 
 def read_transcript(path: Path, encoding: str = "utf-8") -> list[Line]:

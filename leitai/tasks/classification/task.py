@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -22,6 +22,7 @@ from leitai.models.classifier import UtteranceClassifier, with_angular_margin
 from leitai.tasks.classification.config import ClassificationConfig as Config
 from leitai.tasks.classification.finalize import finalize
 from leitai.training.task import Batch, Objective
+from leitai.training.transfer import source_card, stored_weights
 
 __all__ = ["Config", "build", "finalize"]
 
@@ -111,9 +112,10 @@ class ClassificationTask:
                 per_item[name].append(self._phone_losses(batch, frames, lengths))
         return {name: torch.cat(values).mean().item() for name, values in per_item.items() if values}
 
-    def foreign_weights(self, card: dict[str, Any]) -> tuple[str, ...]:
+    def starting_weights(self, source: Path) -> dict[str, Tensor]:
+        card = source_card(source)
         heads = {"output.": card.get("labels") != self.labels, "phone_output.": card.get("units") != self.units}
-        return tuple(prefix for prefix, foreign in heads.items() if foreign)
+        return stored_weights(source, tuple(prefix for prefix, foreign in heads.items() if foreign))
 
     def _class_losses(self, logits: Tensor, labels: Tensor, progress: float) -> Tensor:
         model, loss = self.config.model, self.config.loss

@@ -4,7 +4,6 @@ import hashlib
 import json
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
@@ -25,6 +24,7 @@ from leitai.models.speaker import SpeakerNetwork
 from leitai.tasks.speaker.config import SpeakerConfig as Config
 from leitai.tasks.speaker.finalize import finalize
 from leitai.training.task import Batch, Objective
+from leitai.training.transfer import source_card, stored_weights
 
 __all__ = ["Config", "build", "finalize"]
 
@@ -100,9 +100,10 @@ class SpeakerTask:
         eer = verification_eer(np.concatenate(embeddings), labels) if labels else None
         return {"loss": 0.5} if eer is None else {"loss": eer / 100, "eer": eer}
 
-    def foreign_weights(self, card: dict[str, Any]) -> tuple[str, ...]:
+    def starting_weights(self, source: Path) -> dict[str, Tensor]:
         outputs = tuple(f"classifiers.{index}.output." for index in range(len(self.config.members)))
-        return () if card.get("speakers_digest") == self.speakers_digest() else outputs
+        same_speakers = source_card(source).get("speakers_digest") == self.speakers_digest()
+        return stored_weights(source, () if same_speakers else outputs)
 
     def speakers_digest(self) -> str:
         """Stands for the classes in a model folder, which should not list people's names."""

@@ -25,6 +25,7 @@ from leitai.runtime.session import ONNX_FILE, open_session
 from leitai.tasks.speech_activity.config import DetectorConfig as Config
 from leitai.training.export import checked_difference, export_graph
 from leitai.training.task import Batch, Objective
+from leitai.training.transfer import stored_weights
 
 __all__ = ["Config", "build", "finalize"]
 
@@ -85,8 +86,8 @@ class SpeechActivityTask:
             sums += [self._losses(logits, batch).sum().item(), wrong.sum().item(), known.sum().item()]
         return {"loss": float(sums[0] / max(sums[2], 1)), "frame_error": float(100 * sums[1] / max(sums[2], 1))}
 
-    def foreign_weights(self, card: dict[str, Any]) -> tuple[str, ...]:
-        return ()
+    def starting_weights(self, source: Path) -> dict[str, Tensor]:
+        return stored_weights(source)
 
     def _logits(self, batch: Batch) -> Tensor:
         return self.model(batch["features"], batch.get("lengths")).float()

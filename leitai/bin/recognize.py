@@ -1,0 +1,32 @@
+"""Stage 5: recognise one job's share of dev and test on the CPU or, without --job, gather the jobs' answers."""
+
+from pathlib import Path
+
+from leitai.arguments import Parser
+from leitai.errors import run_main
+from leitai.recognition.recognizer import Recognizer
+from leitai.recognition.stages.decoding import chosen_searches, decode_job, merge_jobs
+
+
+def main() -> None:
+    parser = Parser(__doc__)
+    parser.add_argument("--job", type=int)
+    parser.add_argument("--jobs", type=int, default=1)
+    parser.add_argument("--search", action="append", default=[])
+    parser.add_argument("--hotwords", default="")
+    parser.add_argument("--encoding", default="utf-8")
+    for name in ("model", "manifests", "answers"):
+        parser.add_argument(name, type=Path)
+    options = parser.parse_args()
+    recognizer = Recognizer(options.model)
+    if options.hotwords:
+        recognizer.use_hotwords(Path(options.hotwords), options.encoding)
+    searches = chosen_searches(recognizer, options.search)
+    if options.job:
+        decode_job(recognizer, searches, options.manifests, options.answers, options.job, options.jobs)
+    else:
+        merge_jobs(recognizer, searches, options.manifests, options.answers, options.hotwords)
+
+
+if __name__ == "__main__":
+    run_main(main)

@@ -1,0 +1,67 @@
+"""`leitai apply` with a recogniser."""
+
+from argparse import Namespace
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from leitai.audio import AudioSource, stream_audio
+from leitai.commands.apply import printable
+from leitai.data.rttm import recording_names
+from leitai.errors import UserError
+from leitai.files import read_lines, write_lines
+from leitai.recognition.recognizer import Recognizer
+from leitai.recognition.settings import Search
+from leitai.recognition.text import normalized
+from leitai.recognition.text_files import write_texts
+from leitai.recognition.transcript import Word, ctm_lines, srt_lines, text_of
+from leitai.runtime.frontend import StreamResampler
+
+TEXT_FILE = "hyp.txt"
+
+
+class RecognizerApplier:
+    def __init__(self, model: Path, files: list[Path], options: Namespace, threads: int) -> None:
+        if options.align and (options.search or options.hotwords):
+            raise UserError("--align times a known text, so it takes no --search and no --hotwords")
+        search = Search.parse(options.search) if options.search else None
+        self.recognizer, self.options = Recognizer(model, threads), options
+        self.search = search or self.recognizer.search
+        if options.hotwords:
+            self.recognizer.use_hotwords(options.hotwords, options.encoding)
+        self.recognizer.check(self.search)
+        audio = [file for file in files if not file.is_dir()]
+        self.names = dict(zip(audio, map(printable, recording_names(audio)), strict=True))
+        self.outputs = [TEXT_FILE, *(name + suffix for name in self.names.values() for suffix in (".ctm", ".srt"))]
+        self.texts: dict[str, str] = {}
+
+    def answer(self, source: AudioSource) -> list[Word]:
+        if not self.options.align:
+            return self.recognizer.transcribe(self._samples(source), [self.search])[0]
+        if not (transcript := Path(source.location).with_suffix(".txt")).is_file():
+            raise UserError(f"--align needs its text in {transcript}")
+        text = normalized(" ".join(read_lines(transcript, self.options.encoding)))
+        return self.recognizer.align(self._samples(source), text)
+
+    def report(self, file: Path, answer: list[Word]) -> tuple[dict[str, Any], list[str]]:
+        name, text = self.names[file], text_of(answer)
+        self.texts[name] = text
+        if out := self.options.out:
+            write_lines(out / f"{name}.ctm", ctm_lines(name, answer))
+            write_lines(out / f"{name}.srt", srt_lines(answer))
+        lines = ctm_lines(name, answer) if self.options.align else [f"{printable(file)}\t{text}"]
+        return {"text": text, "words": [word._asdict() for word in answer]}, lines
+
+    def finish(self) -> None:
+        if self.options.out and self.texts:
+            write_texts(self.options.out / TEXT_FILE, self.texts)
+
+    def _samples(self, source: AudioSource) -> Iterator[np.ndarray]:
+        frontend, resampler = self.recognizer.frontend, None
+        for block, rate in stream_audio(source):
+            resampler = resampler or StreamResampler(rate, frontend.sample_rate)
+            yield resampler(frontend.one_channel(block))
+        if resampler:
+            yield resampler(np.zeros(0, np.float32), last=True)

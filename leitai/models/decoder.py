@@ -1,0 +1,61 @@
+"""The Transformer decoder, which reads the text so far and the encoder's frames."""
+
+import torch.nn.functional as F
+from pydantic import Field, NonNegativeInt, PositiveInt
+from torch import Tensor, nn
+
+from leitai.config import Section
+from leitai.models.attention import Dropout, FeedForward, attend, sinusoids, split_heads
+from leitai.models.unit_table import UnitTable
+
+
+class DecoderConfig(Section):
+    heads: PositiveInt = 4
+    feed_forward: PositiveInt = 2048
+    left_blocks: PositiveInt = 3
+    right_blocks: NonNegativeInt = 3
+    dropout: float = Field(default=0.1, ge=0, le=0.9)
+
+
+class Attention(nn.Module):
+    def __init__(self, size: int, config: DecoderConfig) -> None:
+        super().__init__()
+        self.size, self.heads, self.norm, self.dropout = size, config.heads, nn.LayerNorm(size), Dropout(config.dropout)
+        self.query, self.project, self.output = nn.Linear(size, size), nn.Linear(size, 2 * size), nn.Linear(size, size)
+
+    def forward(self, tokens: Tensor, memory: Tensor | None, bias: Tensor | None) -> Tensor:
+        """Without a `memory`, the tokens attend to themselves."""
+        normed = self.norm(tokens)
+        queries = self.query(normed) * (self.size // self.heads) ** -0.5
+        projected = (queries, *self.project(normed if memory is None else memory).split(self.size, dim=2))
+        queries, keys, values = (split_heads(each, self.heads, self.size) for each in projected)
+        return self.dropout(self.output(attend(queries, keys, values, bias, self.dropout)))
+
+
+class Layer(nn.Module):
+    def __init__(self, size: int, config: DecoderConfig) -> None:
+        super().__init__()
+        self.attention, self.listening = Attention(size, config), Attention(size, config)
+        self.after = FeedForward(size, config.feed_forward, F.relu, config.dropout)
+
+    def forward(self, tokens: Tensor, bias: Tensor, memory: Tensor, memory_bias: Tensor | None) -> Tensor:
+        tokens = tokens + self.attention(tokens, None, bias)
+        tokens = tokens + self.listening(tokens, memory, memory_bias)
+        return tokens + self.after(tokens)
+
+
+class Decoder(nn.Module):
+    def __init__(self, config: DecoderConfig, blocks: int, size: int, units: int, parts: Tensor | None) -> None:
+        super().__init__()
+        self.size, self.norm, self.dropout = size, nn.LayerNorm(size), Dropout(config.dropout)
+        self.embedding, self.output = (UnitTable(units, size, output, parts) for output in (False, True))
+        self.blocks = nn.ModuleList(Layer(size, config) for _ in range(blocks))
+
+    def forward(
+        self, units: Tensor, places: Tensor, bias: Tensor, memory: Tensor, memory_bias: Tensor | None
+    ) -> Tensor:
+        """(batch, tokens) -> (batch, tokens, size), for `output`. `bias`, (tokens, tokens), hides what comes later."""
+        tokens = self.dropout(self.embedding.embed(units) * self.size**0.5 + sinusoids(places, self.size))
+        for block in self.blocks:
+            tokens = block(tokens, bias, memory, memory_bias)
+        return self.norm(tokens)

@@ -1,0 +1,1 @@
+"""What the recognition recipes do around training."""

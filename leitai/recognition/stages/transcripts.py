@@ -1,0 +1,40 @@
+"""`transcripts.jsonl` in a manifest folder: what each utterance says, for training and for each way of scoring."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from leitai.errors import UserError
+from leitai.files import read_jsonl, write_jsonl
+
+TRANSCRIPTS_FILE = "transcripts.jsonl"
+DECODED = ("dev", "test")
+
+
+@dataclass(frozen=True)
+class Transcript:
+    """One whose audio is unusable stays, and so counts as deleted."""
+
+    utt: str
+    split: str
+    seconds: float
+    text: str  # to train on
+    references: dict[str, str]  # by version, the headline's first; none where the utterance is not scored
+    groups: dict[str, str]  # its speaker and, where known, severity and scenario
+
+
+def read_transcripts(folder: Path) -> list[Transcript]:
+    return [Transcript(**row) for row in read_jsonl(folder / TRANSCRIPTS_FILE)]
+
+
+def write_transcripts(folder: Path, transcripts: list[Transcript]) -> None:
+    write_jsonl(folder / TRANSCRIPTS_FILE, map(asdict, sorted(transcripts, key=lambda transcript: transcript.utt)))
+
+
+def check_same_split(card: dict[str, Any], summary: dict[str, Any], model: Path) -> None:
+    theirs = card["data"]
+    if theirs.get("layout") == summary["layout"] and theirs.get("split") != summary["split"]:
+        raise UserError(
+            f"{model} was trained on this corpus's {theirs['split']} split, whose training speakers are test speakers "
+            f"in the {summary['split']} split. Keep to --split {theirs['split']}, or use another model."
+        )

@@ -1,0 +1,150 @@
+"""Batches and losses for U2++."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import cast
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from numpy.random import Generator
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+from leitai.augment.pipeline import FeaturePipeline
+from leitai.data.feature_store import FeatureStore
+from leitai.data.summary import DATA_FORMAT_VERSION
+from leitai.files import read_json
+from leitai.metrics.cer import align
+from leitai.models.conformer import subsampled
+from leitai.models.decoder import Decoder
+from leitai.models.u2pp import U2pp
+from leitai.recognition.ctc import greedy
+from leitai.recognition.units import Units
+from leitai.tasks.recognition.config import RecognitionConfig as Config
+from leitai.tasks.recognition.export import finalize
+from leitai.tasks.recognition.losses import attention_loss, ctc_loss, listening_bias, reversed_targets
+from leitai.tasks.recognition.pinyin import pinyin_targets, sound_parts
+from leitai.tasks.recognition.sources import weights_for
+from leitai.tasks.recognition.tokens import STATISTICS_FILE, Example, fits, read_examples
+from leitai.training.checkpoints import Weights
+from leitai.training.task import Batch, Objective
+
+__all__ = ["Config", "build", "finalize"]
+
+LONGEST_CHUNK = 25
+# Kernels are compiled for each shape, which costs a third of a small step, so lengths are rounded up to these.
+FRAME_STEP, UNIT_STEP = 32, 4
+
+
+class RecognitionTask:
+    def __init__(self, config: Config, tokens: Path, features: Path) -> None:
+        self.config, self.units, self.store = config, Units.read(tokens), FeatureStore(features)
+        self.pipeline = FeaturePipeline(self.store, config.frontend, config.augment, None)
+        self.examples = {split: read_examples(tokens, split) for split in ("train", "dev")}
+        self.pinyin_ids = []
+        for head in config.model.pinyin_heads:
+            names = {name for example in self.examples["train"] for name in pinyin_targets(example.pinyin, head.units)}
+            self.pinyin_ids.append({name: index for index, name in enumerate(sorted(names), start=1)})
+        parts = sound_parts(self.units.symbols) if config.model.share_sounds else None
+        sizes = [len(ids) + 1 for ids in self.pinyin_ids]
+        self.model = U2pp(config.model, config.frontend.num_bins, len(self.units), parts, sizes)
+        statistics, first = read_json(tokens / STATISTICS_FILE, DATA_FORMAT_VERSION), self.model.encoder.subsampling
+        first.mean, first.inverse_deviation = (
+            torch.tensor(statistics["mean"]),
+            1 / torch.tensor(statistics["deviation"]),
+        )
+
+    def seconds(self, split: str) -> list[float]:
+        return [self.pipeline.seconds(example.utt, training=split == "train") for example in self.examples[split]]
+
+    def data_digest(self) -> str:
+        splits = [
+            [(e.utt, e.units, self.store.items[e.utt].checksum) for e in split] for split in self.examples.values()
+        ]
+        return hashlib.sha256(json.dumps([self.units.symbols, splits]).encode()).hexdigest()
+
+    def objectives(self) -> dict[str, Objective]:
+        tables = [parameter for table in self.model.tables().values() for parameter in table.parameters()]
+        return {"recognizer": Objective(list(self.model.parameters()), self.config.train.optimizer, tables)}
+
+    def make_batch(self, split: str, items: Sequence[int], rngs: Sequence[Generator] | None) -> Batch:
+        examples = [self.examples[split][item] for item in items]
+        features = list(map(self._augmented, examples, rngs) if rngs else map(self._plain, examples))
+        batch = {
+            "features": _stacked(list(map(torch.from_numpy, features)), FRAME_STEP),
+            "lengths": torch.tensor(list(map(len, features))),
+            **_padded("units", [example.units for example in examples]),
+        }
+        for index, (head, ids) in enumerate(zip(self.config.model.pinyin_heads, self.pinyin_ids, strict=True)):
+            spoken = (pinyin_targets(example.pinyin, head.units) for example in examples)
+            batch |= _padded(f"pinyin{index}", [[ids[name] for name in names if name in ids] for names in spoken])
+        return batch
+
+    def loss(self, batch: Batch, objective: str, progress: float) -> Tensor:
+        chunked, chunk = torch.rand(()) < self.config.loss.chunked_share, int(torch.randint(LONGEST_CHUNK, ())) + 1
+        encoded, layers = self.model.encoder(batch["features"], batch["lengths"], chunk if chunked else 0)
+        guided = self.config.loss.guided_share
+        guidance = max(1 - progress / guided, 0) ** 2 if guided else 0.0
+        total = u2pp_losses(self.model, self.config, self.units.edge, encoded, batch, guidance)["loss"]
+        lengths = subsampled(batch["lengths"])
+        for index, (head, layer) in enumerate(zip(self.config.model.pinyin_heads, self.model.pinyin, strict=True)):
+            targets, counts = batch[f"pinyin{index}"], batch[f"pinyin{index}_counts"]
+            total = total + head.weight * ctc_loss(layer(layers[head.after_block - 1]), lengths, targets, counts)
+        return total / len(encoded)
+
+    def validate(self, batches: Iterable[Batch]) -> dict[str, float]:
+        """With full context, so that epochs compare. `errors` is the percentage of units that CTC alone gets wrong."""
+        totals, errors = dict.fromkeys(("loss", "ctc", "attention"), 0.0), 0
+        for batch in batches:
+            encoded, _ = self.model.encoder(batch["features"], batch["lengths"])
+            losses = u2pp_losses(self.model, self.config, self.units.edge, encoded, batch)
+            totals = {name: total + losses[name].item() for name, total in totals.items()}
+            rows = zip(self.model.ctc(encoded), batch["lengths"], batch["units"], batch["units_counts"], strict=True)
+            for logits, frames, units, count in rows:
+                edits = align(units[:count].tolist(), greedy(logits[: subsampled(frames)].cpu().numpy()))
+                errors += sum(said != heard for said, heard in edits)
+        dev = self.examples["dev"]
+        means = {name: total / len(dev) for name, total in totals.items()}
+        return {**means, "errors": 100 * errors / sum(len(example.units) for example in dev)}
+
+    def starting_weights(self, source: Path) -> Weights:
+        return weights_for(self.model, source)
+
+    def _plain(self, example: Example) -> np.ndarray:
+        return self.pipeline.plain(example.utt)
+
+    def _augmented(self, example: Example, rng: Generator) -> np.ndarray:
+        features = self.pipeline.augmented(example.utt, rng)
+        return features if fits(example.units, len(features)) else self._plain(example)
+
+
+def u2pp_losses(
+    model: U2pp, config: Config, edge: int, encoded: Tensor, batch: Batch, guidance: float = 0.0
+) -> dict[str, Tensor]:
+    """Sums over the batch."""
+    settings, lengths, counts = config.loss, subsampled(batch["lengths"]), batch["units_counts"]
+    losses = {"ctc": ctc_loss(model.ctc(encoded), lengths, batch["units"], counts, settings.ctc_backend)}
+    for side, decoder in model.decoders.items():
+        targets = batch["units"] if side == "left" else reversed_targets(batch["units"], counts)
+        bias = listening_bias(encoded, lengths, targets, counts, guidance, backwards=side == "right")
+        losses[side] = attention_loss(
+            cast(Decoder, decoder), encoded, bias, targets, counts, edge, settings.label_smoothing
+        )
+    losses["attention"] = losses["left"].lerp(losses.get("right", losses["left"]), settings.reverse_weight)
+    return {**losses, "loss": losses["attention"].lerp(losses["ctc"], settings.ctc_weight)}
+
+
+def _stacked(rows: list[Tensor], step: int) -> Tensor:
+    padded = pad_sequence(rows, batch_first=True)
+    return F.pad(padded, (0, 0) * (padded.dim() - 2) + (0, -padded.shape[1] % step))
+
+
+def _padded(name: str, rows: list[list[int]]) -> Batch:
+    tensors = [torch.tensor(row, dtype=torch.int64) for row in rows]
+    return {name: _stacked(tensors, UNIT_STEP), f"{name}_counts": torch.tensor(list(map(len, rows)))}
+
+
+build = RecognitionTask

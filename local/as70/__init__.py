@@ -1,0 +1,1 @@
+"""AS-70, the corpus of the StutteringSpeech challenge."""

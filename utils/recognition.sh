@@ -1,0 +1,70 @@
+# shellcheck shell=bash disable=SC2154  # the variables are the recipe's options
+# What the recognition recipes share, in place of recipe.sh: their options, and all but stage 0 and the corpus's rules.
+
+extra_corpus=()  # AISHELL-1, a table or a Kaldi directory: more speech to train on; may be repeated
+lm_text=()       # more text for the n-gram model, a sentence a line; may be repeated
+arpa=""          # an n-gram model over characters or words, in place of training one
+search=()        # such as attention_rescoring+lm+chunk16, or `all`; may be repeated; by default the best on dev
+hotwords=""      # a file of phrases that the search is to favour, one a line
+model=""         # train nothing, and decode the corpus with this model folder, ours or WeNet's
+. "$(dirname "${BASH_SOURCE[0]}")/recipe.sh"
+
+# Checks these options against each other, and opens an experiment that is named after them.
+open_recognition() {
+  local path
+  input_paths extra_corpus lm_text arpa hotwords model init_from
+  [ -z "$arpa" ] || [ ${#lm_text[@]} = 0 ] || die "--arpa is a finished n-gram model, so it does not go with --lm-text"
+  [[ -z $model || -z $train_config$init_from${set[*]} ]] ||
+    die "--model trains nothing, and takes no --train-config, --set or --init-from"
+  [ ${#search[@]} = 0 ] || python3 -Pm leitai.bin.check_searches "${search[@]}"
+  for path in "${extra_corpus[@]}"; do corpus_name+=+$(basename "${path%/index.tsv}"); done
+  [ -z "$init_from" ] || tag_suffix+=_from_$(basename "${init_from%/model}")
+  [ ! -f "$model/model/model.json" ] || model=$model/model
+  [ -z "$model" ] || corpus_name+=_decoded tag_suffix+=_by_$(basename "${model%/model}")
+  open_experiment
+  [[ -z $model || ! -e $exp/config.yaml ]] || die "$exp holds a trained model, which would be lost. Choose another --tag."
+}
+
+# each OPTION VALUE...: sets $repeated to the option before each value. A step knows its inputs as words of their own.
+each() {
+  local value
+  repeated=()
+  for value in "${@:2}"; do repeated+=("$1" "$value"); done
+}
+
+# prepare_text LAYOUT [OPTION]...: checks the corpus, and runs stage 1.
+prepare_text() {
+  local layout=(--layout "$1,local.aishell")
+  each --extra-corpus "${extra_corpus[@]}"
+  step 0 corpus python3 -Pm leitai.bin.check_corpus "${layout[@]}" "$corpus" "$data/corpus.json"
+  step 1 prepare steps/prepare.sh "${jobs[@]}" --task recognition ${model:+--training false} "${layout[@]}" \
+    "${reading[@]}" "${@:2}" "${repeated[@]}" "$corpus" "$data/manifests"
+}
+
+# Stages 2 to 4.
+make_recognizer() {
+  local network=$exp/network
+  if [ -z "$model" ]; then
+    configure "$data/manifests" leitai.bin.configure_recognition
+    step 2 features steps/make_features.sh "${jobs[@]}" "$features.yaml" "$data/manifests" "$features"
+    step 2 tokens python3 -Pm leitai.bin.make_tokens "$config" "$data/manifests" "$features" "$exp/tokens"
+    step 3 train --in-place steps/train.sh "${training[@]}" "$config" "$exp/tokens" "$features" "$exp/checkpoints"
+    step 4 export steps/finalize.sh --cmd "$cpu_cmd" "$exp/tokens" "$features" "$exp/checkpoints" "$network"
+  elif [ -f "$model/model.json" ]; then
+    network=$model
+  else
+    step 4 import python3 -Pm leitai.bin.import_wenet "$model" "$data/manifests" "$network"
+  fi
+  each --lm-text "${lm_text[@]}"
+  step 4 tune steps/tune_recognizer.sh --cmd "$cpu_cmd" --train-config "$config" --arpa "$arpa" "${repeated[@]}" \
+    --encoding "$encoding" "$network" "$data/manifests" "$exp/model"
+}
+
+# Stages 5 to 7.
+decode_and_score() {
+  step 5 decode steps/recognize.sh "${jobs[@]}" "${search[@]/#/--search=}" --hotwords "$hotwords" \
+    --encoding "$encoding" "$exp/model" "$data/manifests" "$exp/decode"
+  step 6 score python3 -Pm leitai.bin.score_text "$data/manifests" "$exp/decode" "$exp/results.json"
+  ! reaches 6 || python3 -Pm leitai.bin.show_results "$exp/results.json"
+  step 7 submit python3 -Pm leitai.bin.submit_text "$data/manifests" "$exp/decode" "$exp/submission.txt"
+}
