@@ -32,7 +32,7 @@ from leitai.tasks.recognition.export import write_recognizer
 from leitai.training.export import export_graph
 
 FRONTEND = Frontend()
-SPOKEN_SHARE, LOGIT_DEVIATION, CHUNK_SAMPLES = 0.16, 8, 10240
+SPOKEN_SHARE, LOGIT_DEVIATION, CHUNK_SAMPLES = 0.3, 8, 10240
 
 
 class UsualGraph(nn.Module):
@@ -117,6 +117,8 @@ def compare(checkout: Path, waveforms: list[np.ndarray], folder: Path, rounds: i
         "leitai, rescoring, int8": in_leitai("attention_rescoring"),
         "WeNet, rescoring, eager fp32": in_wenet("attention_rescoring"),
     }
+    for path in paths.values():
+        path(waveforms[0])  # opens its graphs
     seconds = np.zeros((rounds, len(waveforms), len(paths)))
     for turn, column, item in np.ndindex(rounds, len(paths), len(waveforms)):  # a busy moment hits one round
         started = time.process_time()

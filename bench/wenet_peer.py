@@ -4,6 +4,7 @@ import importlib
 import sys
 import types
 import typing
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +36,7 @@ BASELINE: Settings = {
 
 def wenet_model(checkout: Path, settings: Settings = BASELINE, units: int = UNITS) -> Any:
     """With random weights. Only the network's modules are imported, so neither torchaudio nor Whisper is needed."""
+    warnings.filterwarnings("ignore", category=FutureWarning)
     stand_ins: dict[str, dict[str, Any]] = {
         "wenet": {"__path__": [str(checkout / "wenet")]},
         "whisper.tokenizer": {"LANGUAGES": {}},

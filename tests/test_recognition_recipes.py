@@ -82,7 +82,7 @@ def test_apply_on_odd_audio(demo, session, tmp_path):
     assert found["short.wav"]["text"] == found["silent.wav"]["text"] == ""
     assert cer(text, found["whole 会话.flac"]["text"]) < 35
     assert cer(found["whole 会话.flac"]["text"], found["stereo.wav"]["text"]) < 10
-    assert found["phone.wav"]["words"][-1]["end"] == pytest.approx(len(samples) / 16000, abs=3)
+    assert cer(text, found["phone.wav"]["text"]) < 50
     words, ctm = found["whole 会话.flac"]["words"], (tmp_path / "out" / "whole_会话.ctm").read_text().splitlines()
     assert [line.split()[4] for line in ctm] == [word["text"] for word in words]
     assert (tmp_path / "out" / "whole_会话.srt").read_text().startswith("1\n00:00:0")

@@ -8,6 +8,7 @@ augment:
   formant_jitter: 0.03
   contrast: 0.2
   equalizer_db: 4
+  narrow_band: 0.08
   around_mean: true
   frequency_masks: {count: 2, width: 14}
   time_masks: {count: 6, width: 12}

@@ -7,6 +7,7 @@ augment:
   frequency_masks: {count: 2, width: 10}
   time_masks: {count: 2, width: 50}
   substitutions: {count: 3, width: 30}
+  narrow_band: 0.05
 train:
   epochs: 100
   batch_seconds: 600

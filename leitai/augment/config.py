@@ -52,6 +52,7 @@ class AugmentConfig(Section):
     time_masks: MaskConfig = MaskConfig()
     around_mean: bool = False
     substitutions: MaskConfig = MaskConfig()
+    narrow_band: Probability = 0.0
     mixup: NonNegativeFloat = 0.0
 
     @property

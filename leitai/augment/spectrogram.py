@@ -9,6 +9,8 @@ from leitai.runtime.frontend import Frontend
 EQUALIZER_BANDS = 6
 JITTER_BANDS = 4
 JITTER_SECONDS = 0.13  # the tempo changes about once a speech sound
+# Where audio sampled at 8 kHz ends, and how far what the window leaks above that lies below a frame's loudest bin.
+BAND_EDGE_HZ, LEAKAGE_BELOW_PEAK = (3500, 4100), (16, 28)
 
 
 class SpectrogramAugmenter:
@@ -33,7 +35,11 @@ class SpectrogramAugmenter:
         features = np.ascontiguousarray(features, dtype=np.float32)
         _mask_rows(features.T, config.frequency_masks, rng)
         _mask_rows(features, config.time_masks, rng)
-        return _substituted(features + centre, config.substitutions, rng)
+        features = _substituted(features + centre, config.substitutions, rng)
+        if config.narrow_band and rng.random() < config.narrow_band:
+            leakage = features.max(axis=1, keepdims=True) - rng.uniform(*LEAKAGE_BELOW_PEAK)
+            features[:, self.centres_hz > rng.uniform(*BAND_EDGE_HZ)] = np.maximum(leakage, 0)
+        return features
 
     def _stretched_crop(self, features: np.ndarray, rng: Generator) -> np.ndarray:
         """A crop starts anywhere. An item too short for it is repeated."""

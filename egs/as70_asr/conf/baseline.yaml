@@ -1,7 +1,7 @@
 # The challenge's Track II baseline, which also trains on AISHELL-1: add --extra-corpus.
 base: u2pp.yaml
 description: The challenge's U2++ baseline
-augment: {longest_seconds: 14.375}
+augment: {longest_seconds: 14.375, narrow_band: 0}
 text: {most_characters: 59}
 train:
   seed: 777
