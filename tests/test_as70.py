@@ -7,10 +7,11 @@ import soundfile
 from leitai.data.corpus import ReadOptions
 from leitai.data.readers import read_corpus
 from leitai.data.speaker_splits import read_speaker_split
+from leitai.data.summary import read_summary
 from leitai.errors import UserError
 from leitai.metrics.cer import tokens
 from leitai.recognition.stages.prepare import prepare_recognition
-from leitai.recognition.stages.transcripts import read_transcripts
+from leitai.recognition.stages.transcripts import check_no_leak, read_transcripts
 from leitai.recognition.text import TextError, normalized
 from local.as70 import markup
 from local.as70.official_text import official_reference, without_markup
@@ -71,6 +72,8 @@ def test_the_parser_agrees_wherever_the_official_scripts_are_right(case):
         ("那个/i我想问一下。", "我想问一下"),
         ("我想um/i买菜。", "我想买菜"),
         ("um/i ok", "OK"),
+        ("买iPhone/iPad，tcp/ip文档/pdf，60公里/h", "买IPHONE IPAD TCP IP文档PDF 60公里H"),
+        (markup.with_marks_apart("放/phello，A/p/rP/bP"), "放HELLO APP"),
         ("你好嗯/i/i再见。", "你好再见"),
         ("呃[呃]/i出发。", "出发"),
         ("我【我】来了，【注】嗯／i我［我］走。", "我来了注我走"),
@@ -174,6 +177,16 @@ def test_an_extra_corpus_cannot_bring_test_audio_into_training(tmp_path):
     table = write_table(tmp_path / "more.tsv", [{"file": "a/audio_deid_full/0060/meeting_01.wav", "text": "好"}])
     with pytest.raises(UserError, match="in dev or test too"):
         prepared(root, tmp_path / "m", extras=[table])
+
+
+def test_a_model_that_heard_one_split_in_any_way_is_refused_on_the_other(tmp_path):
+    root = release(tmp_path / "a", speakers=("0001", "0003", "0051", "0060"))
+    soundfile.write(tmp_path / "x.wav", beeps(300, 3), 16000)
+    rows = [{"file": "x.wav", "start": n, "end": n + 1, "speaker": f"s{n}", "text": "好"} for n in range(3)]
+    prepared(write_table(tmp_path / "own.tsv", rows), tmp_path / "own", extras=[root])
+    prepared(root, tmp_path / "paper", "paper")
+    with pytest.raises(UserError, match="training speakers are test speakers"):
+        check_no_leak({"data": read_summary(tmp_path / "own")}, read_summary(tmp_path / "paper"), "m")
 
 
 def test_ramcs_tags():

@@ -84,6 +84,9 @@ def test_a_missing_hypothesis_counts_as_deleted(tmp_path):
         ("\ufeff甲1 你好。\r\n\r\n乙2\t世界  \r\n", "乙2 世间\n甲1  你 好\n"),
         ("my a\t你好\nmy b\t世界\n", "my a\t你好\nmy b 1\t无关\nmy b\t世间\n"),
         ("Utt,Speaker,Text\na,s,你好\nb,s,世界\n", "a 你好\nb 世间\n"),
+        ("utt_id\ttext\na\t你好\nb\t世界\n", "Key,Hyp,Score\na,你好,1\nb,世间,0\n"),
+        ("a,你好\nb,世界\n", "a;你好\nb;世间\n"),
+        ("51/c_1 你好\n52/c_1 世界\n", "x/51/c_1.wav\t你好\n52_c_1\t世间\n"),
         ("a 你好\nb 世界\n", "audio/a.wav\t你好\naudio/b.wav\t世间\n"),
     ],
 )
@@ -97,6 +100,8 @@ def test_what_the_official_tokens_count_unexpectedly_is_named(tmp_path):
     assert found["s"] == 2
     assert "word pieces" in warnings
     assert "accented letters" in warnings
+    assert "count: . [ ] ·" in scored(tmp_path, "a 马克·吐温[LAUGHTER]好.\n", "a 好\n")[1]
+    assert scored(tmp_path, "a I'm，好。\n", "a 3.5<unk>\n")[1] == ""
 
 
 @pytest.mark.parametrize(
@@ -105,6 +110,7 @@ def test_what_the_official_tokens_count_unexpectedly_is_named(tmp_path):
         ("a 你\na 好\n", "a 你\n", "line 2: the id 'a' is repeated"),
         ("a 你\n", "你好\n", "share no id"),
         ("", "", "is empty"),
+        ("a 你\nb 好\n", "a\t你\t0.9\nb\t好\t0.8\n", "more than two columns"),
     ],
 )
 def test_files_that_cannot_be_scored(tmp_path, ref, hyp, message):

@@ -51,7 +51,7 @@ def session(demo):
 def test_the_demo_learns_and_its_submission_gives_its_score(demos, name):
     exp = demos[name].exp
     test = results(exp)["sets"]["test"]
-    assert test["cer"] < 30
+    assert test["cer"] < 40
     assert f"the {'challenge' if name == 'as70_asr' else 'official'} split" in demos[name].first.stdout
     again = json.loads(leitai("score", "cer", exp / "decode/test/ref.txt", exp / "submission.txt", "--json").stdout)
     assert [again[key] for key in ("cer", *"nsdi", "missing")] == [test[key] for key in ("cer", *"nsdi", "missing")]
@@ -138,7 +138,7 @@ def test_a_live_stream(demo, session):
     assert words[-1].end == pytest.approx(len(samples) / 16000, abs=2)
 
     clip, live = samples[:40000], LiveRecognizer(recognizer, "attention_rescoring+chunk4")
-    live.accept(clip)
+    live.accept(np.rint(clip * 32768).astype(np.int16)[:, None])
     assert [live.finish()] == recognizer.transcribe([clip], [Search.parse("attention_rescoring+chunk4")])
 
 

@@ -22,7 +22,6 @@ from leitai.recognition.stages.language_model import trained_ngram
 from leitai.recognition.stages.prepare import prepare_recognition
 from leitai.recognition.stages.results import format_results, score_experiment, toneless
 from leitai.recognition.stages.submission import submit
-from leitai.recognition.stages.transcripts import Transcript, check_same_split, write_transcripts
 from leitai.recognition.units import no_units
 from leitai.tasks.recognition.tokens import make_tokens
 from leitai.training import experiment
@@ -144,19 +143,26 @@ def test_a_given_arpa_takes_the_place_of_the_trained_one(trained, tmp_path):
     assert decoded(tmp_path / "m", trained.manifests, tmp_path / "d", ["graph"])["sets"]["test"]["cer"] <= 10
 
 
-def test_test_sentences_in_a_users_text_stay_out_of_the_language_model(tmp_path):
+def test_test_sentences_in_a_users_text_stay_out_of_the_language_model(trained, tmp_path):
     secret = "甲乙丙丁戊己庚辛壬"
-    write_transcripts(
-        tmp_path, [Transcript("a", "train", 1, "你好", {}, {}), Transcript("b", "test", 1, secret, {}, {})]
-    )
-    (tmp_path / "text").write_text(f"世界\n{secret}。\nutt7 {secret}\n")
-    ngram = trained_ngram(tmp_path, [tmp_path / "text"], no_units().extended([f"你好世界{secret}"], 0), 2, "utf-8")
-    assert set(ngram.vocabulary()) == set("你好世界")
+    manifests = prepared(changed_table(trained, tmp_path, {1: {"text": secret}}), tmp_path, None, training=False)
+    (tmp_path / "text").write_text(f"世界\n{secret}。\nutt7 {secret}\n你好。{secret}。你好。\n")
+    ngram = trained_ngram(manifests, [tmp_path / "text"], no_units().extended([f"你好世界{secret}"], 0), 2, "utf-8")
+    assert set(ngram.vocabulary()) == set("世界")
 
 
-def test_a_model_of_the_other_split_is_refused():
-    with pytest.raises(UserError, match="training speakers are test speakers"):
-        check_same_split({"data": {"layout": "as70", "split": "paper"}}, {"layout": "as70", "split": "challenge"}, "m")
+def test_a_models_training_rows_are_not_scored_as_test(trained, tmp_path):
+    rows = [{"file": row["file"], "text": row["text"]} for row in trained.rows]
+    manifests = prepared(write_table(trained.folder / "corpus" / "bare.tsv", rows), tmp_path, None, training=False)
+    with pytest.raises(UserError, match="training rows would count as test"):
+        assemble(trained.model, manifests, None, tmp_path / "model")
+
+
+def test_a_kaldi_transcript_without_audio_is_named(trained, tmp_path):
+    (tmp_path / "wav.scp").write_text(f"a {trained.folder}/corpus/1.wav\n")
+    (tmp_path / "text").write_text("a 低\nb 高\n")
+    with pytest.raises(UserError, match="text line 2: 'b' has no audio"):
+        read_corpus(tmp_path, ReadOptions(label="", transcripts=True))
 
 
 def test_syllables_ignore_tones_and_the_choice_of_character():

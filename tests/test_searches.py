@@ -208,6 +208,21 @@ def test_a_hot_word_wins_only_whole(tmp_path, capsys):
     assert [hotwords.total(tuple(UNITS.encode(text))) for text in ("公公园去上", "公园公园")] == [3, 6]
 
 
+@pytest.mark.parametrize("line", ["公园 2.5", '"公园","2.5"', "公园\t2,5", "公园:2.5 # a note", "公 园;2.5;"])
+def test_hot_words_as_people_type_them(tmp_path, line):
+    (tmp_path / "hot").write_text(line)
+    assert read_hotwords(tmp_path / "hot", UNITS).rewards == {tuple(UNITS.encode("公园")): 5}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"), [("公园 上班", "like a list"), ("# none", "no hot words"), ("花", "none of")]
+)
+def test_hot_words_that_would_do_nothing(tmp_path, text, message):
+    (tmp_path / "hot").write_text(text)
+    with pytest.raises(UserError, match=message):
+        read_hotwords(tmp_path / "hot", UNITS)
+
+
 def test_a_hot_word_is_tried_outside_the_frames_best():
     log_probs = heard({"工": 0.5, "元": 0.3, "去": 0.15, "公": 0.05}, {"园": 1})
     assert spelt(searched(log_probs, HotWords({tuple(UNITS.encode("公园")): 2}), beam=2)[0][0]) == "公园"

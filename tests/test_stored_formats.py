@@ -1,6 +1,6 @@
 """What a release wrote opens in every later one. tests/data/format<N> is never regenerated.
 
-Its models are the helpers' TINY_SYSTEM and TINY_DIARIZER, trained on their generated beeps.
+Its models are the helpers' TINY_SYSTEM, TINY_DIARIZER and TINY_RECOGNIZER, trained on their generated beeps.
 """
 
 import numpy as np
@@ -13,14 +13,20 @@ from leitai.config import read_yaml
 from leitai.diarization.diarizer import Diarizer
 from leitai.models.frame_classifier import FrameClassifier
 from leitai.models.speaker import SpeakerNetwork
+from leitai.recognition.graphs import torch_network
+from leitai.recognition.recognizer import Recognizer
+from leitai.recognition.settings import Search
+from leitai.recognition.transcript import text_of
 from leitai.runtime.classifier import Classifier
 from leitai.runtime.session import open_session
+from leitai.tasks.recognition.sources import load_source
 from leitai.training import experiment
 from leitai.training.checkpoints import load_weights
-from tests.helpers import ROOT, beeps
+from tests.helpers import ROOT, beeps, melody
 
 MODEL = ROOT / "tests" / "data" / "format1" / "model"
 DIARIZER = MODEL.with_name("diarizer")
+RECOGNIZER = MODEL.with_name("recognizer")
 
 
 def test_a_model_folder_gives_the_scores_that_it_gave():
@@ -62,3 +68,19 @@ def test_its_networks_still_take_their_weights():
         session = open_session(DIARIZER / part / "model.onnx", threads=1)
         stored = session.run(None, {session.get_inputs()[0].name: features.numpy() + 9 * (part == "embedding")})[0]
         np.testing.assert_allclose(network.eval()(features).detach(), stored, atol=1e-4)
+
+
+def test_a_recogniser_gives_the_text_that_it_gave():
+    recognizer, others = Recognizer(RECOGNIZER), ("ctc_greedy+fp32", "attention_rescoring+chunk4", "graph")
+    found = recognizer.transcribe([melody("高低低中")], [recognizer.search, *map(Search.parse, others)])
+    assert list(map(text_of, found)) == ["高低低中"] * 4
+
+
+def test_its_weights_and_configuration_still_build_the_same_network():
+    model, about = load_source(RECOGNIZER)
+    features = about.frontend.fbank(melody("中高"))
+    stored = Recognizer(RECOGNIZER).network("fp32").encode(features)
+    np.testing.assert_allclose(torch_network(model).encode(features).log_probs, stored.log_probs, atol=1e-4)
+    assert (
+        experiment.parse_config(read_yaml(RECOGNIZER / "config.yaml"), RECOGNIZER).model.encoder == about.config.encoder
+    )

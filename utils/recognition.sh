@@ -16,13 +16,15 @@ open_recognition() {
   [ -z "$arpa" ] || [ ${#lm_text[@]} = 0 ] || die "--arpa is a finished n-gram model, so it does not go with --lm-text"
   [[ -z $model || -z $train_config$init_from${set[*]} ]] ||
     die "--model trains nothing, and takes no --train-config, --set or --init-from"
-  [ ${#search[@]} = 0 ] || python3 -Pm leitai.bin.check_searches "${search[@]}"
   for path in "${extra_corpus[@]}"; do corpus_name+=+$(basename "${path%/index.tsv}"); done
   [ -z "$init_from" ] || tag_suffix+=_from_$(basename "${init_from%/model}")
   [ ! -f "$model/model/model.json" ] || model=$model/model
   [ -z "$model" ] || corpus_name+=_decoded tag_suffix+=_by_$(basename "${model%/model}")
   open_experiment
   [[ -z $model || ! -e $exp/config.yaml ]] || die "$exp holds a trained model, which would be lost. Choose another --tag."
+  [[ -z ${search[*]}${lm_text[*]}$arpa$hotwords || -e $exp/model ]] ||
+    python3 -Pm leitai.bin.check_searches "${search[@]/#/--search=}" "${lm_text[@]/#/--lm-text=}" --arpa "$arpa" \
+      --hotwords "$hotwords" --encoding "$encoding"
 }
 
 # each OPTION VALUE...: sets $repeated to the option before each value. A step knows its inputs as words of their own.

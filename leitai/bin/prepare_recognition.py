@@ -17,7 +17,9 @@ def main() -> None:
     parser.add_argument("--extra-corpus", type=Path, action="append", default=[])
     parser.add_argument("--training", type=switch, default=True)
     options = parser.parse_args()
-    reading = ReadOptions("", options.encoding, options.pcm_format, options.allow_commands, options.split)
+    reading = ReadOptions(
+        "", options.encoding, options.pcm_format, options.allow_commands, options.split, transcripts=True
+    )
     corpus, *extras = (
         read_corpus(p.absolute(), reading, options.layout) for p in (options.corpus, *options.extra_corpus)
     )

@@ -1,5 +1,6 @@
 """`leitai apply` with a recogniser."""
 
+import sys
 from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,11 +11,11 @@ import numpy as np
 from leitai.audio import AudioSource, stream_audio
 from leitai.commands.apply import printable
 from leitai.data.rttm import recording_names
-from leitai.errors import UserError
+from leitai.errors import UserError, some_of
 from leitai.files import read_lines, write_lines
 from leitai.recognition.recognizer import Recognizer
 from leitai.recognition.settings import Search
-from leitai.recognition.text import normalized
+from leitai.recognition.text import STUTTER_MARKUP, normalized, words
 from leitai.recognition.text_files import write_texts
 from leitai.recognition.transcript import Word, ctm_lines, srt_lines, text_of
 from leitai.runtime.frontend import StreamResampler
@@ -26,7 +27,7 @@ class RecognizerApplier:
     def __init__(self, model: Path, files: list[Path], options: Namespace, threads: int) -> None:
         if options.align and (options.search or options.hotwords):
             raise UserError("--align times a known text, so it takes no --search and no --hotwords")
-        search = Search.parse(options.search) if options.search else None
+        search = Search.parse(options.search) if options.search not in (None, "default") else None
         self.recognizer, self.options = Recognizer(model, threads), options
         self.search = search or self.recognizer.search
         if options.hotwords:
@@ -40,10 +41,7 @@ class RecognizerApplier:
     def answer(self, source: AudioSource) -> list[Word]:
         if not self.options.align:
             return self.recognizer.transcribe(self._samples(source), [self.search])[0]
-        if not (transcript := Path(source.location).with_suffix(".txt")).is_file():
-            raise UserError(f"--align needs its text in {transcript}")
-        text = normalized(" ".join(read_lines(transcript, self.options.encoding)))
-        return self.recognizer.align(self._samples(source), text)
+        return self.recognizer.align(self._samples(source), self._known_text(Path(source.location).with_suffix(".txt")))
 
     def report(self, file: Path, answer: list[Word]) -> tuple[dict[str, Any], list[str]]:
         name, text = self.names[file], text_of(answer)
@@ -57,6 +55,18 @@ class RecognizerApplier:
     def finish(self) -> None:
         if self.options.out and self.texts:
             write_texts(self.options.out / TEXT_FILE, self.texts)
+
+    def _known_text(self, path: Path) -> str:
+        if not path.is_file():
+            raise UserError(f"--align needs its text in {path}")
+        parts = " ".join(read_lines(path, self.options.encoding)).split()
+        has_id = len(parts) > 1 and parts[0] == path.stem and not path.stem.isalpha()
+        if STUTTER_MARKUP.search(text := " ".join(parts[has_id:])):
+            raise UserError(f"{path} holds stutter mark-up. Write the words as they are spoken, without it.")
+        text, units = normalized(text), self.recognizer.units
+        if unknown := [word for word in dict.fromkeys(words(text)) if units.unknown in units.encode(word)]:
+            sys.stderr.write(f"warning: {path}: the model does not know {some_of(unknown)}, whose times are guesses\n")
+        return text
 
     def _samples(self, source: AudioSource) -> Iterator[np.ndarray]:
         frontend, resampler = self.recognizer.frontend, None

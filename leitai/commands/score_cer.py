@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+import unicodedata
 from argparse import Namespace
 from collections.abc import Collection, Mapping
 from pathlib import Path
@@ -12,8 +13,9 @@ from leitai.data.delimited import read_table
 from leitai.data.speaker_splits import read_speaker_split, split_names
 from leitai.errors import UserError, some_of
 from leitai.files import write_lines
-from leitai.metrics.cer import aligned_texts, cer_scores, compare
+from leitai.metrics.cer import GROUPS, aligned_texts, cer_scores, compare, named_groups, tokens
 from leitai.recognition.reports import error_lines, format_comparison, format_scores
+from leitai.recognition.text import STUTTER_MARKUP
 from leitai.recognition.text_files import read_hypotheses, read_references, renamed_like
 
 Groups = dict[str, dict[str, str]]
@@ -22,8 +24,8 @@ SPEAKER_AND_SCENARIO = re.compile(r"(?:.*/)?([^/]+)/(conversation|command)[^/]*"
 SURPRISES = {
     "▁": "holds ▁, the mark of word pieces, which counts as a letter. Turn pieces into words first",
     "[À-ÖØ-öø-ɏ]": "holds accented letters. The official tokens split a word at each of them",
-    r"[一-鿿](/[bpri]|\[[一-鿿]+\])": "holds stutter mark-up, which counts as text. Use the recipe's ref.txt",
-    "[“”（）…—]": "holds punctuation that counts as tokens, such as “ or （. Remove it for a fair score",
+    STUTTER_MARKUP.pattern: "holds stutter mark-up, which counts as text. Use the recipe's ref.txt",
+    "[０-９Ａ-Ｚａ-ｚ]": "holds full-width letters or digits, which match no ordinary ones",
 }
 
 
@@ -110,14 +112,9 @@ def _only_fitting_split(speakers: set[str]) -> str | None:
 
 def _read_groups(path: Path, encoding: str) -> Groups:
     if table := read_table(path, ["utt"], encoding):
-        if not {"speaker", "severity", "scenario"} & set(table.columns):
+        if not set(GROUPS) & set(table.columns):
             raise UserError(f"{path} has no column called speaker, severity or scenario")
-        return {
-            row["utt"]: {
-                n: row[n] if n == "speaker" else row[n].lower() for n in ("speaker", "severity", "scenario") if row[n]
-            }
-            for row in table.rows
-        }
+        return {row["utt"]: named_groups(row.cells) for row in table.rows}
     return {utt: {"speaker": speaker} for utt, speaker in read_references(path, encoding).items() if speaker}
 
 
@@ -126,6 +123,9 @@ def _warn_of_surprises(path: Path, texts: Mapping[str, str]) -> None:
     for pattern, what in SURPRISES.items():
         if re.search(pattern, everything):
             _warn(f"{path} {what}.")
+    counted = "".join(re.sub(r"(?<=\w)['.-](?=\w)", "", token) for token in set(tokens(everything)))
+    if marks := sorted({letter for letter in counted if unicodedata.category(letter)[0] in "PS"} - {"▁"}):
+        _warn(f"{path} holds punctuation that the official tokens count: {' '.join(marks[:12])}")
 
 
 def _warn(message: str) -> None:

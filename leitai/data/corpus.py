@@ -16,6 +16,7 @@ class ReadOptions:
     pcm_format: str = DEFAULT_PCM_FORMAT
     allow_commands: bool = False
     split: str = ""  # which of a corpus's published speaker splits
+    transcripts: bool = False  # whether the text is what is learnt and scored
 
 
 @dataclass

@@ -83,7 +83,12 @@ def _read_folder(folder: Path, split: str, options: ReadOptions) -> list[Utteran
                 utterance.columns[name[4:]] = value
         utterance.split = utterance.columns.pop("split", split)
         utterance.label = utterance.columns.get(label, "")
-    if not options.label:  # a recording without segments is still one to diarize
+    if options.transcripts:
+        listed = {utterance.id for utterance in utterances}
+        for utt, (_, origin) in files.get("text", {}).items():
+            if utt not in listed:
+                raise UserError(f"{origin}: '{utt}' has no audio in wav.scp or segments. Add it, or remove the line.")
+    elif not options.label:  # a recording without segments is still one to diarize
         segmented = {utterance.recording for utterance in utterances}
         rest = {key: found for key, found in recordings.items() if key not in segmented}
         utterances += [

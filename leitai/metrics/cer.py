@@ -17,6 +17,7 @@ SKIPPED = frozenset("!,?、。！，；？：「」︰『』《》")
 TAG_TAIL, WORD_TAIL = re.compile(r"[!-=?-~]*>?"), re.compile(r"[!-~]*")
 TAG = re.compile(r"<[^>]*>?")
 FEWEST_SPEAKERS = 10
+GROUPS = ("speaker", "severity", "scenario")
 
 
 def tokens(text: str) -> list[str]:
@@ -78,6 +79,12 @@ def pooled(rows: np.ndarray) -> dict[str, Any]:
     """Of (utterances, 4) counts. Without a token in the references the rate is 0, as the official tool has it."""
     n, s, d, i = map(int, rows.sum(axis=0))
     return {"cer": 100 * (s + d + i) / n if n else 0.0, "n": n, "s": s, "d": d, "i": i}
+
+
+def named_groups(cells: Mapping[str, str]) -> dict[str, str]:
+    """An utterance's groups, from its row of a table. `Mild.` and `ｍｉｌｄ` are `mild`."""
+    names = {kind: unicodedata.normalize("NFKC", cells[kind]) for kind in GROUPS if cells.get(kind)}
+    return {kind: name if kind == "speaker" else name.lower().rstrip(".。") for kind, name in names.items()}
 
 
 def cer_scores(edits: Mapping[str, Edits], groups: Mapping[str, Mapping[str, str]]) -> dict[str, Any]:

@@ -7,13 +7,15 @@ from pathlib import Path
 
 from leitai.errors import UserError
 from leitai.files import numbered_lines
+from leitai.recognition.text import CHARACTERS, words
 from leitai.recognition.units import Units
 
 Spelling = tuple[int, ...]
 DEFAULT_BOOST = 2.0
 LARGEST_BOOST = 20.0
-# A phrase, then after a tab, a colon or a comma its boost.
-LINE = re.compile(r"(.*?)(?:\s*[\t:：,，]\s*([-+]?\d*\.?\d+))?[\s,;]*")
+# A phrase and its boost. After a bare space a number is a boost only if Chinese precedes it, since iPhone 15 is a name.
+LINE = re.compile(rf"(.*?)(?:(?:\s*[\t:：,，;]\s*|(?<=[{CHARACTERS}]) +)([-+]?\d*[.,]?\d+(?:[eE][-+]?\d+)?))?[\s,;]*")
+SEVERAL = re.compile(rf"\w\s*[,，、;；|\t]\s*\w|[{CHARACTERS}]{{2}}[\s/]+[{CHARACTERS}]{{2}}")
 
 
 class HotWords:
@@ -50,22 +52,30 @@ class HotWords:
         return total + self.end(state)
 
 
-def read_hotwords(path: Path, units: Units, encoding: str = "utf-8") -> HotWords:
-    boosts = {}
+def read_phrases(path: Path, encoding: str = "utf-8") -> list[tuple[str, str, float]]:
+    """Each phrase's origin, text and boost."""
+    phrases = []
     for origin, line in numbered_lines(path, encoding):
-        if line.startswith("#") or not (match := LINE.fullmatch(line)):
+        if not (match := LINE.fullmatch(re.sub(r'"|(^|\s)#.*', "", line))) or not words(match[1]):
             continue
-        phrase, boost = match[1], float(match[2] or DEFAULT_BOOST)
+        phrase, boost = match[1], float(match[2].replace(",", ".")) if match[2] else DEFAULT_BOOST
         if not 0 < boost <= LARGEST_BOOST:
             raise UserError(f"{origin}: the boost is {boost:g}. Give one above 0 and up to {LARGEST_BOOST:g}.")
-        if re.search(r"\w\s*[,，、;；]\s*\w", phrase):
-            raise UserError(f"{origin}: '{phrase}' looks like a list. Put each phrase on its own line, without commas.")
-        if lacking := [symbol for symbol in units.split(phrase) if symbol not in units.ids]:
-            hint = " A boost follows a colon: 'phrase: 3'." * any(symbol.strip("▁").isdigit() for symbol in lacking)
-            print(
-                f"warning: {origin}: the model cannot write {' '.join(lacking)}, so '{phrase}' is left out.{hint}",
-                file=sys.stderr,
-            )
-        elif spelling := tuple(units.encode(phrase)):
-            boosts[spelling] = boost
+        if SEVERAL.search(phrase):
+            raise UserError(f"{origin}: '{phrase}' looks like a list. Give each phrase a line, without gaps inside it.")
+        phrases.append((origin, phrase, boost))
+    if not phrases:
+        raise UserError(f"{path} holds no hot words. Give it a phrase a line.")
+    return phrases
+
+
+def read_hotwords(path: Path, units: Units, encoding: str = "utf-8") -> HotWords:
+    boosts = {}
+    for origin, phrase, boost in read_phrases(path, encoding):
+        if lacking := " ".join(symbol for symbol in units.split(phrase) if symbol not in units.ids):
+            print(f"warning: {origin}: the model cannot write {lacking}, so '{phrase}' is left out", file=sys.stderr)
+        else:
+            boosts[tuple(units.encode(phrase))] = boost
+    if not boosts:
+        raise UserError(f"the model can write none of the hot words in {path}")
     return HotWords(boosts)

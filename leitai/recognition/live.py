@@ -35,8 +35,10 @@ class LiveRecognizer:
         self._begin()
 
     def accept(self, samples: np.ndarray) -> str:
-        """Take mono samples within ±1 at the model's rate. Returns the text so far, whose end may still change."""
-        self._take(samples, last=False)
+        """Take (time,) or (time, channels) at the model's rate. Returns the text so far, whose end may still change."""
+        if samples.dtype.kind == "i":
+            samples = samples / -float(np.iinfo(samples.dtype).min)
+        self._take(self.recognizer.frontend.one_channel(np.atleast_2d(samples.T)), last=False)
         units = self.beam.hypotheses()[0][0]
         return joined([text_of(self.words), *(word for word, _ in self.recognizer.units.words(units))])
 

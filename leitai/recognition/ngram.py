@@ -4,6 +4,7 @@ import gzip
 import io
 import math
 import re
+import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,7 @@ from leitai.files import read_lines, write_lines
 
 LM_FILE = "lm.arpa"
 START, END, UNKNOWN = "<s>", "</s>", "<unk>"
+FIELD = re.compile(r"[^ \t]+")  # any other space may be a word
 LN10 = math.log(10)
 # For a word that a model without <unk> does not know.
 UNKNOWN_LOG_PROB = -7 * LN10
@@ -70,11 +72,11 @@ def read_arpa(path: Path, encoding: str = "utf-8") -> NGram:
 
 
 def _lines(path: Path, encoding: str) -> Iterable[str]:
-    if path.suffix != ".gz":
+    if path.suffix.lower() != ".gz":
         return read_lines(path, encoding)
     try:
         return io.TextIOWrapper(gzip.open(path), encoding=encoding).read().split("\n")
-    except (gzip.BadGzipFile, EOFError, UnicodeError) as error:
+    except (gzip.BadGzipFile, zlib.error, EOFError, UnicodeError) as error:
         raise UserError(
             f"{path} is not gzipped {encoding} text ({error}). Unpack it, or name its --encoding."
         ) from None
@@ -82,12 +84,12 @@ def _lines(path: Path, encoding: str) -> Iterable[str]:
 
 def _entries(path: Path, lines: Iterable[str]) -> Iterator[tuple[Words, float, float]]:
     order = 0
-    for number, line in enumerate(map(str.strip, lines), start=1):
+    for number, line in enumerate((line.strip(" \t") for line in lines), start=1):
         if line.lower() == "\\end\\" and order:
             return
         if section := re.fullmatch(r"\\([1-9]\d*)-grams:", line, re.IGNORECASE):
             order = int(section[1])
-        elif order and (fields := line.split()):
+        elif order and (fields := FIELD.findall(line)):
             try:
                 log_prob, backoff = (max(float(text), -99.0) for text in (fields[0], *(fields[order + 1 :] or ["0"])))
                 if len(fields) <= order or not math.isfinite(log_prob + backoff):

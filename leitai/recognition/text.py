@@ -9,6 +9,7 @@ CHARACTERS = "〇\u3040-\u30fa\u30fc\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003f
 CHARACTER = re.compile(f"[{CHARACTERS}]")
 WORD = re.compile(f"[{CHARACTERS}]|[^ {CHARACTERS}]+")
 INSIDE_A_WORD = re.compile(r"(?<=[A-Z])'(?=[A-Z])|(?<=\d)\.(?=\d)")
+STUTTER_MARKUP = re.compile(rf"[{CHARACTERS}](/[bpri](?![a-z])|\[[{CHARACTERS}]+\])")
 TAG = re.compile(r"<[^<>]+>")
 
 

@@ -22,7 +22,7 @@ from leitai.training.task import Task
 from leitai.training.transfer import WEIGHTS_FILE, copy_weights, source_card, start_from_model
 
 RUN_FILE = "run.json"
-DATA_FACTS = ("layout", "split", "demo", "sets")
+DATA_FACTS = ("layout", "split", "trained_splits", "digest", "demo", "sets")
 PACKAGES = ("torch", "numpy", "lhotse", "onnx", "onnxruntime", "av", "soxr")
 
 

@@ -21,6 +21,7 @@ from leitai.errors import UserError, some_of
 from leitai.files import numbered_lines
 from leitai.metrics.cer import tokens
 from leitai.recognition.stages.prepare import OFFICIAL_REFERENCE
+from local.as70.markup import with_marks_apart
 from local.as70.official_text import official_reference
 
 DESCRIPTION = "an AS-70 release: a folder that holds, at any depth, the recordings and files such as D0001_A.txt"
@@ -51,8 +52,9 @@ def read(path: Path, options: ReadOptions) -> Corpus:
         lines = ((kind, line) for kind, file in sorted(transcripts[speaker].items()) for line in _lines(file, options))
         for number, (kind, (origin, start, end, text)) in enumerate(lines):
             columns = {"severity": severity, "scenario": NAMES[kind].partition("_")[0], "kind": kind}
+            columns["annotation"] = text
             columns[OFFICIAL_REFERENCE] = official_reference(text, keep_spaces=split == "test")
-            utt = f"{speaker}/{NAMES[kind]}_{number:04}"
+            utt, text = f"{speaker}/{NAMES[kind]}_{number:04}", with_marks_apart(text)
             utterances.append(
                 Utterance(utt, audio, origin, start, end, None, speaker, speaker, split, "", text, columns)
             )
@@ -113,7 +115,7 @@ def _counts(utterances: list[Utterance], split_name: str) -> list[list[str]]:
     for u in utterances:
         milliseconds, said = (
             round(1000 * ((u.end or 0) - u.start)),
-            tokens(official_reference(u.text, keep_spaces=True)),
+            tokens(official_reference(u.columns["annotation"], keep_spaces=True)),
         )
         found[u.split, u.columns["kind"]].update(lines=1, milliseconds=milliseconds, tokens=len(said))
     rows = [["part", "lines", "expected", "hours", "expected", "tokens", "expected"]]

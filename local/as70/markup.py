@@ -14,8 +14,11 @@ from leitai.recognition.text import CHARACTERS, TextError
 EVENTS = ("p", "b", "r", "wr", "i")  # the order of the challenge's labels
 # Fillers of several characters, of which only the last may carry the mark.
 LONG_FILLERS = ("那个", "这个", "就是", "然后")
+# A slash that begins a word, as in tcp/ip or 文档/pdf, is text.
+MARK = r"(?<![A-Za-z])/[pbri](?![a-z])|/[pbri](?![A-Za-z])"
+MARKED_WORD = re.compile(r"((?:/[pbri])*)([A-Za-z](?:/[pbri]|[A-Za-z])*)?")
 LEXEME = re.compile(
-    rf"(?P<tag><[^<>]+>)|/(?P<mark>[pbri])|(?P<unknown>(?<=[{CHARACTERS}])/[A-Za-z](?![A-Za-z]))"
+    rf"(?P<tag><[^<>]+>)|(?P<mark>{MARK})|(?P<unknown>(?<=[{CHARACTERS}])/[PBRI](?![A-Za-z]))"
     rf"|(?P<bracket>[\[\]])|(?P<word>[{CHARACTERS}]|[^\W_{CHARACTERS}]+)|.",
     re.DOTALL,
 )
@@ -46,10 +49,10 @@ def parse(text: str) -> tuple[list[Piece], list[str]]:
         elif lexeme["unknown"]:
             faults.append(f"{lexeme[0]} {near} is no mark. The marks are /p, /b, /r and /i")
         elif lexeme["mark"]:
-            if (owner := _owner(pieces, lexeme["mark"], bool(opened))) is None:
+            if (owner := _owner(pieces, lexeme[0][1], bool(opened))) is None:
                 faults.append(f"{lexeme[0]} {near} follows no character. Put it right after the one that it describes")
             else:
-                owner.marks.add(lexeme["mark"])
+                owner.marks.add(lexeme[0][1])
         elif lexeme[0] == "[":
             faults += [f"a bracket opens inside another {near}. Use one pair"] * bool(opened)
             opened.append(len(pieces))
@@ -66,6 +69,16 @@ def parse(text: str) -> tuple[list[Piece], list[str]]:
             piece.repeated = False
     _mark_whole_fillers(pieces)
     return pieces, faults
+
+
+def with_marks_apart(text: str) -> str:
+    """In the corpus every /p is a mark, even inside an English word. This moves it to where any text has it."""
+
+    def apart(match: re.Match[str]) -> str:
+        before, word = match[1], match[2] or ""
+        return before + " " * bool(before and word) + re.sub("/[pbri]", "", word) + "".join(re.findall("/[pbri]", word))
+
+    return MARKED_WORD.sub(apart, text)
 
 
 def fluent(pieces: list[Piece]) -> str:

@@ -7,9 +7,9 @@ from pathlib import Path
 from leitai.data.summary import read_summary
 from leitai.recognition.ngram import LM_FILE, write_arpa
 from leitai.recognition.recognizer import LONGEST_SECONDS, Recognizer
-from leitai.recognition.settings import SearchConfig
+from leitai.recognition.settings import Search, SearchConfig
 from leitai.recognition.stages.language_model import given_ngram, trained_ngram
-from leitai.recognition.stages.transcripts import check_same_split
+from leitai.recognition.stages.transcripts import check_no_leak
 from leitai.recognition.stages.tuning import Tuner, dev_speech
 from leitai.runtime.card import model_folder, write_card
 
@@ -28,7 +28,7 @@ def assemble(
 ) -> None:
     """Without a `config`, the model is a finished one: it keeps its settings, unless it gets a new language model."""
     source = Recognizer(model_folder(network))
-    check_same_split(source.card, read_summary(manifests), network)
+    check_no_leak(source.card, read_summary(manifests), network)
     shutil.copytree(source.folder, folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".*"))
     if config is None and "decoding" in source.card and not (arpa or texts):
         return
@@ -46,7 +46,7 @@ def assemble(
     recognizer = Recognizer(folder)
     trained = min(max(card.get("longest_trained", LONGEST_SECONDS), PIECE_SECONDS[0]), PIECE_SECONDS[1])
     recognizer.longest_seconds = config.longest_seconds or trained
-    if ngram and (arpa or texts) and config.default and not config.default.endswith("+lm"):
+    if ngram and (arpa or texts) and config.default and not Search.parse(config.default).lm:
         config = config.model_copy(update={"default": None})  # a language model that was asked for is given its chance
     decoding = Tuner(recognizer, config).tune(dev_speech(recognizer, manifests))
     write_card(folder, {**card, "decoding": decoding, "outside_data": sorted({*card["outside_data"], *outside})})

@@ -10,7 +10,7 @@ from leitai.data.summary import read_summary
 from leitai.errors import UserError
 from leitai.files import read_jsonl, write_jsonl, write_lines
 from leitai.recognition.recognizer import Recognizer
-from leitai.recognition.settings import Search, search_names
+from leitai.recognition.settings import BEAM_MODES, Search, search_names
 from leitai.recognition.stages.transcripts import DECODED, read_transcripts
 from leitai.recognition.text_files import write_texts
 from leitai.recognition.transcript import Word, ctm_lines, text_of
@@ -25,19 +25,21 @@ def chosen_searches(recognizer: Recognizer, typed: Sequence[str]) -> list[Search
     own, searches = recognizer.search, []
     for name in search_names(typed) or ["default", *["ctc_greedy"] * (not recognizer.hotwords)]:
         if name == "all":
-            modes = ("ctc_greedy", "ctc_prefix_beam", "attention", "attention_rescoring")
-            with_lm = ("ctc_prefix_beam+lm", "attention_rescoring+lm", "graph") * recognizer.has_language_model
-            searches += [
-                own,
-                *map(Search.parse, modes + with_lm),
-                *[replace(own, chunk=16)] * recognizer.card["streams"],
-            ]
-            searches.append(replace(own, precision="fp32" if recognizer.precision == "int8" else "int8"))
+            searches += _every_kind(recognizer)
         else:
             searches.append(own if name == "default" else Search.parse(name))
     for search in searches:
         recognizer.check(search)
     return list(dict.fromkeys(searches))
+
+
+def _every_kind(recognizer: Recognizer) -> list[Search]:
+    own, names = recognizer.search, ["ctc_greedy", "ctc_prefix_beam", "attention", "attention_rescoring"]
+    names += ["ctc_prefix_beam+lm", "attention_rescoring+lm", "graph"] * recognizer.has_language_model
+    streamed = [replace(own, chunk=16)] * recognizer.card["streams"]
+    other_precision = replace(own, precision="fp32" if recognizer.precision == "int8" else "int8")
+    searches = [own, *map(Search.parse, names), *streamed, other_precision]
+    return [search for search in searches if search.mode in BEAM_MODES or not recognizer.hotwords]
 
 
 def decode_job(

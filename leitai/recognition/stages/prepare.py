@@ -1,5 +1,6 @@
 """Stage 1 for recognition: check audio and text, and write the manifests."""
 
+import hashlib
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -11,12 +12,13 @@ from leitai.data.manifests import write_sets
 from leitai.data.splits import SPLITS, assign_splits, split_name
 from leitai.data.summary import read_summary
 from leitai.errors import UserError, some_of
+from leitai.metrics.cer import named_groups
 from leitai.recognition.stages.transcripts import Transcript, write_transcripts
 from leitai.recognition.text import TextError, normalized
 from leitai.terminal import aligned
 
-# Columns that a reader or a table may give.
-OFFICIAL_REFERENCE, GROUPS = "official_reference", ("severity", "scenario")
+# The column in which a reader gives the text that its challenge scores against.
+OFFICIAL_REFERENCE = "official_reference"
 
 # From a transcript as the corpus has it to its words, or to None if the line is not to be used. Raises TextError.
 TextRules = Callable[[str], str | None]
@@ -34,6 +36,7 @@ def prepare_recognition(
     """`extras` add their training utterances. Without `training`, a corpus that names no splits is all test."""
     utterances, notes = list(corpus.utterances), list(corpus.notes)
     check_ids(utterances)
+    facts = _facts(corpus, extras, training)
     if not corpus.split:
         notes += assign_splits(utterances) if training else _held_out(utterances)
     if training and not any(utterance.text for utterance in utterances):
@@ -68,13 +71,7 @@ def prepare_recognition(
             f"{len(untold)} utterances have no transcript, and are neither learnt nor scored: {some_of(untold, 2)}"
         )
 
-    facts = {"corpus": str(corpus.path), "layout": corpus.layout, "split": corpus.split}
-    outside = {
-        "outside_data": sorted(
-            extra.path.name if extra.layout in ("table", "kaldi") else extra.layout for extra in extras
-        )
-    }
-    sets = write_sets(folder, cuts, {t.utt: t.split for t in transcripts}, {**facts, **outside, **about})
+    sets = write_sets(folder, cuts, {t.utt: t.split for t in transcripts}, {**facts, **about})
     if lacking := [split for split in (("train", "dev") if training else ()) if split not in sets]:
         raise UserError(f"{corpus.path} has no usable {lacking[0]} utterance. Add some, or mend the files named above.")
     if not sets:
@@ -82,6 +79,19 @@ def prepare_recognition(
     write_transcripts(folder, transcripts)
     inspection.record(folder)
     _report(folder, corpus, listed, notes)
+
+
+def _facts(corpus: Corpus, extras: Sequence[Corpus], training: bool) -> dict[str, object]:
+    listing = "\n".join(sorted(f"{utterance.id}\t{utterance.text}" for utterance in corpus.utterances))
+    return {
+        "corpus": str(corpus.path),
+        "layout": corpus.layout,
+        "split": corpus.split,
+        "digest": hashlib.sha256(listing.encode(errors="replace")).hexdigest()[:16],
+        "all_test": not training and not any(utterance.split for utterance in corpus.utterances),
+        "trained_splits": [[each.layout, each.split] for each in (corpus, *extras) if each.split],
+        "outside_data": sorted(extra.layout if extra.split else extra.path.name for extra in extras),
+    }
 
 
 def _held_out(utterances: list[Utterance]) -> list[str]:
@@ -108,9 +118,8 @@ def _training_share(extra: Corpus, own: list[Utterance]) -> list[Utterance]:
 def _transcript(utterance: Utterance, text: str, seconds: float) -> Transcript:
     official = utterance.columns.get(OFFICIAL_REFERENCE)
     references = {"plain": text} if official is None else {"official": official, "corrected": text}
-    groups = {"speaker": utterance.speaker} | {name: utterance.columns.get(name, "").lower() for name in GROUPS}
     scored = utterance.split != "train" and (utterance.text or official is not None)
-    known = {name: value for name, value in groups.items() if value}
+    known = named_groups({**utterance.columns, "speaker": utterance.speaker})
     return Transcript(utterance.id, utterance.split, seconds, text, references if scored else {}, known)
 
 

@@ -62,7 +62,7 @@ def score_experiment(manifests: Path, decoded: Path) -> tuple[dict[str, Any], di
         "training_seconds": card.get("training_seconds"),
         "outside_data": outside,
         "decoding": {**card["decoding"], "hotwords": card["hotwords"]},
-        "tuned_on": "dev",
+        "tuned_on": "dev" if card["decoding"]["tuned_on"] else "nothing",
         "sets": sets,
     }
     return results, alignments
@@ -73,7 +73,8 @@ def format_results(results: dict[str, Any]) -> str:
     split = f", the {data['split']} split" if data["split"] else ""
     lines = [
         f"System: {results['system']} ({results['parameters']:,} parameters), in {decoding['precision']}",
-        f"Data: {data['corpus']}{split}. Outside data: {', '.join(results['outside_data']) or 'none'}. Tuned on dev.",
+        f"Data: {data['corpus']}{split}. Outside data: {', '.join(results['outside_data']) or 'none'}. "
+        f"Tuned on {results['tuned_on']}.",
         *([f"Hot words: {decoding['hotwords']}"] if decoding["hotwords"] else []),
         *(["This is the demo: synthetic speech, whose figures are not results."] if data["demo"] else []),
     ]

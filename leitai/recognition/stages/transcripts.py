@@ -31,10 +31,16 @@ def write_transcripts(folder: Path, transcripts: list[Transcript]) -> None:
     write_jsonl(folder / TRANSCRIPTS_FILE, map(asdict, sorted(transcripts, key=lambda transcript: transcript.utt)))
 
 
-def check_same_split(card: dict[str, Any], summary: dict[str, Any], model: Path) -> None:
-    theirs = card["data"]
-    if theirs.get("layout") == summary["layout"] and theirs.get("split") != summary["split"]:
+def check_no_leak(card: dict[str, Any], summary: dict[str, Any], model: Path) -> None:
+    """Stop where the model is known to have been trained on what these manifests hold out."""
+    for layout, split in card["data"].get("trained_splits", []):
+        if layout == summary["layout"] and split != summary["split"]:
+            raise UserError(
+                f"{model} was trained on this corpus's {split} split, whose training speakers are test speakers "
+                f"in the {summary['split']} split. Keep to --split {split}, or use another model."
+            )
+    if summary["all_test"] and card["data"].get("digest") == summary["digest"]:
         raise UserError(
-            f"{model} was trained on this corpus's {theirs['split']} split, whose training speakers are test speakers "
-            f"in the {summary['split']} split. Keep to --split {theirs['split']}, or use another model."
+            f"{model} was trained on {summary['corpus']}, which names no splits, so its training rows would count as "
+            "test. To try other searches, repeat the command that trained it, with --search and without --model."
         )

@@ -71,9 +71,10 @@ class Tuner:
         }
 
     def _choose_precision(self, speech: list[tuple[list[str], np.ndarray]]) -> str:
+        if not speech:  # int8 is not taken on trust
+            return self.recognizer.precision
         exact, quantized = self._listen(speech, "fp32"), self._listen(speech, "int8")
-        if self.dev:
-            print(f"ctc_greedy on dev: {self._cer(exact):.2f} in fp32, {self._cer(quantized):.2f} in int8")
+        print(f"ctc_greedy on dev: {self._cer(exact):.2f} in fp32, {self._cer(quantized):.2f} in int8")
         if quantized - exact <= LUCKY_ERRORS or self._cer(quantized - exact) <= INT8_ALLOWANCE:
             return "int8"
         self._listen(speech, "fp32")

@@ -1,7 +1,6 @@
 """Stage 2's token folder: the units, each utterance in units and in pinyin, and the features' statistics."""
 
 import itertools
-import shutil
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -14,7 +13,7 @@ from leitai.data.units import syllables
 from leitai.errors import UserError, some_of
 from leitai.files import read_jsonl, write_json, write_jsonl, write_lines
 from leitai.models.conformer import subsampled
-from leitai.recognition.stages.transcripts import Transcript, check_same_split, read_transcripts
+from leitai.recognition.stages.transcripts import Transcript, check_no_leak, read_transcripts
 from leitai.recognition.units import Units, no_units
 from leitai.tasks.recognition.config import RecognitionConfig
 from leitai.tasks.recognition.pinyin import Syllable
@@ -42,9 +41,10 @@ def read_examples(folder: Path, split: str) -> list[Example]:
 
 
 def make_tokens(config: RecognitionConfig, manifests: Path, features: Path, folder: Path) -> None:
-    store, source = FeatureStore(features), config.train.init_from
+    store, source, summary = FeatureStore(features), config.train.init_from, read_summary(manifests)
     if source:
-        check_same_split(source_card(source), read_summary(manifests), source)
+        check_no_leak(source_card(source), summary, source)
+        summary["trained_splits"] += source_card(source)["data"].get("trained_splits", [])
     inherited = describe_source(source).units if source else no_units()
     dropped: dict[str, list[Transcript]] = {}
 
@@ -73,7 +73,7 @@ def make_tokens(config: RecognitionConfig, manifests: Path, features: Path, fold
         write_lines(folder / "new_units.txt", new)
     statistics = _statistics(store, [t.utt for t in heard if t.split == "train"])
     write_json(folder / STATISTICS_FILE, statistics, DATA_FORMAT_VERSION)
-    shutil.copy(manifests / SUMMARY_FILE, folder)
+    write_json(folder / SUMMARY_FILE, summary, DATA_FORMAT_VERSION)
 
 
 def _why_dropped(transcript: Transcript, frames: int, config: RecognitionConfig, units: Units | None) -> str | None:
