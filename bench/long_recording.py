@@ -1,4 +1,4 @@
-"""The memory and time that `leitai apply` takes to diarize one very long recording.
+"""The memory and time that `leitai apply` takes on one very long recording, to diarize or to transcribe it.
 
 Usage: . ./path.sh; python3 bench/long_recording.py MODEL AUDIO... [--hours 5]
 
@@ -40,10 +40,11 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         write_recording(Path(folder, "long.wav"), options.audio, options.hours)
         cost = measure([sys.executable, "-m", "leitai", "apply", options.model, Path(folder, "long.wav"), "--json"])
-    segments = json.loads(cost.output)["segments"]
+    answer = json.loads(cost.output)
+    found = "segments" if "segments" in answer else "words"
     print(
         f"{options.hours:g} hours: {cost.cpu_seconds:.0f} CPU seconds, {cost.megabytes:.0f} MB at the peak; "
-        f"{len(segments)} segments of {len({segment['speaker'] for segment in segments})} speakers"
+        f"{len(answer[found])} {found}"
     )
 
 

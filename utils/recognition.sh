@@ -7,6 +7,7 @@ arpa=""          # an n-gram model over characters or words, in place of trainin
 search=()        # such as attention_rescoring+lm+chunk16, or `all`; may be repeated; by default the best on dev
 hotwords=""      # a file of phrases that the search is to favour, one a line
 model=""         # train nothing, and decode the corpus with this model folder, ours or WeNet's
+# shellcheck source=utils/recipe.sh
 . "$(dirname "${BASH_SOURCE[0]}")/recipe.sh"
 
 # Checks these options against each other, and opens an experiment that is named after them.
