@@ -12,6 +12,14 @@ from leitai.training import experiment
 from tests.helpers import ROOT, TINY_SYSTEM, beep_corpus, prepared, run
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests that share a fixture share a process, so that it is made once."""
+    with_demos = {item.path for item in items if "demos" in item.fixturenames}
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group("demos" if item.path in with_demos else item.path.stem))
+
+
 @pytest.fixture
 def corpus(tmp_path):
     """A table corpus that the test may spoil."""

@@ -12,4 +12,5 @@ python3 -m ruff format --check .
 find ./*.sh .ci bench bin conf egs/*/run.sh local steps tests utils -type f \( -name '*.sh' -o -path 'bin/*' -o -path '.ci/*' \) \
   -exec shellcheck {} +
 python3 -m mypy
-python3 -m pytest "$@"
+# The networks in the tests are too small to use a second thread, so two tests run at a time.
+OMP_NUM_THREADS=1 python3 -m pytest -n 2 --dist loadgroup "$@"
