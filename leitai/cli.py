@@ -45,6 +45,12 @@ def cer(options: argparse.Namespace) -> int:
     return score_cer(options)
 
 
+def f1(options: argparse.Namespace) -> int:
+    from leitai.commands.score_f1 import score_f1
+
+    return score_f1(options)
+
+
 def add_metrics(scoring: argparse.ArgumentParser) -> None:
     metrics = scoring.add_subparsers(required=True)
 
@@ -62,11 +68,18 @@ def add_metrics(scoring: argparse.ArgumentParser) -> None:
     labels.set_defaults(command=accuracy)
 
     text = add("cer", "of recognised text", "lines of an id and its text, or a table with 'utt' and 'text'")
-    text.add_argument("--groups", type=Path, help="a table of each utt's speaker, severity and scenario, or a utt2spk")
-    text.add_argument("--split", help="whose severities apply to AS-70's ids: challenge, paper or a level_split.json")
     text.add_argument("--compare", type=Path, metavar="HYP2", help="test whether another system differs")
     text.add_argument("--errors", type=Path, metavar="FILE", help="write each utterance's alignment here")
     text.set_defaults(command=cer)
+    events = add("f1", "of stuttering events", "lines of an id and five labels, or a table with p, b, r, wr and i")
+    events.set_defaults(command=f1)
+    for each in (text, events):
+        each.add_argument(
+            "--groups", type=Path, help="a table of each utt's speaker, severity and scenario, or a utt2spk"
+        )
+        each.add_argument(
+            "--split", help="whose severities apply to AS-70's ids: challenge, paper or a level_split.json"
+        )
 
     for name, about in (("cder", "of speakers' turns, with DER beside it"), ("der", "the same as cder")):
         turns = add(name, about, "an RTTM file, or a folder of them")

@@ -5,13 +5,14 @@ import pytest
 import soundfile
 
 from leitai.data.corpus import ReadOptions
+from leitai.data.provenance import check_no_leak
 from leitai.data.readers import read_corpus
 from leitai.data.speaker_splits import read_speaker_split
 from leitai.data.summary import read_summary
 from leitai.errors import UserError
 from leitai.metrics.cer import tokens
 from leitai.recognition.stages.prepare import prepare_recognition
-from leitai.recognition.stages.transcripts import check_no_leak, read_transcripts
+from leitai.recognition.stages.transcripts import read_transcripts
 from leitai.recognition.text import TextError, normalized
 from local.as70 import markup
 from local.as70.official_text import official_reference, without_markup

@@ -29,7 +29,7 @@ from leitai.training.checkpoints import Checkpoints
 from leitai.training.trainer import Trainer
 from tests.helpers import ROOT, TINY_RECOGNIZER, melody_corpus, write_table
 
-SYSTEMS = [ROOT / "egs/as70_asr/conf" / f"{name}.yaml" for name in ("baseline", "small", "fine_tune")]
+SYSTEMS = [ROOT / "egs/as70_asr/conf" / f"{name}.yaml" for name in ("baseline", "small_stutter", "fine_tune")]
 
 
 def configured(**changes):
@@ -163,6 +163,25 @@ def test_a_kaldi_transcript_without_audio_is_named(trained, tmp_path):
     (tmp_path / "text").write_text("a 低\nb 高\n")
     with pytest.raises(UserError, match="text line 2: 'b' has no audio"):
         read_corpus(tmp_path, ReadOptions(label="", transcripts=True))
+
+
+def test_severe_speakers_come_more_often_and_the_joint_loss_hears_simulated_events(trained, tmp_path):
+    stutter = {"stutter": {"probability": 1, "rates": [100]}}
+    config = configured(augment=stutter, loss={"severity_repeats": {"severe": 3}, "stutter_weight": 1})
+    with pytest.raises(UserError, match="no training utterance has such a severity"):
+        experiment.build_task(config, trained.folder / "tokens", trained.folder / "features")
+    severities = {n: {"severity": "Severe" if n == 2 else "mild"} for n in range(len(trained.rows))}
+    prepared(changed_table(trained, tmp_path, severities), tmp_path, config)
+    task = experiment.build_task(config, tmp_path / "tokens", tmp_path / "features")
+    assert [example.utt for example in task.examples["train"]].count("u2") == 3
+    plain, batch = (task.make_batch("train", [0, 1], rngs) for rngs in (None, list(map(np.random.default_rng, (0, 1)))))
+    assert batch["units"].equal(plain["units"])
+    assert (batch["lengths"] > plain["lengths"]).all()
+    assert batch["events"].any(dim=1).all()
+    assert not plain["events"].any()
+    task.loss(batch, "recognizer", 0).backward()
+    assert task.model.events.weight.grad.any()
+    assert task.model.plain().events is None
 
 
 def test_syllables_ignore_tones_and_the_choice_of_character():

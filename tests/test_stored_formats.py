@@ -1,6 +1,7 @@
 """What a release wrote opens in every later one. tests/data/format<N> is never regenerated.
 
-Its models are the helpers' TINY_SYSTEM, TINY_DIARIZER and TINY_RECOGNIZER, trained on their generated beeps.
+Its models are the helpers' TINY_SYSTEM, TINY_DIARIZER and TINY_RECOGNIZER, trained on their generated beeps,
+and the detector of the demo, trained on its synthetic speech.
 """
 
 import numpy as np
@@ -11,6 +12,7 @@ import torch
 from leitai.audio import AudioSource
 from leitai.config import read_yaml
 from leitai.diarization.diarizer import Diarizer
+from leitai.models.event_detector import EventDetector
 from leitai.models.frame_classifier import FrameClassifier
 from leitai.models.speaker import SpeakerNetwork
 from leitai.recognition.graphs import torch_network
@@ -19,6 +21,7 @@ from leitai.recognition.settings import Search
 from leitai.recognition.transcript import text_of
 from leitai.runtime.classifier import Classifier
 from leitai.runtime.session import open_session
+from leitai.stutter.detector import Detector
 from leitai.tasks.recognition.sources import load_source
 from leitai.training import experiment
 from leitai.training.checkpoints import load_weights
@@ -27,6 +30,7 @@ from tests.helpers import ROOT, beeps, melody
 MODEL = ROOT / "tests" / "data" / "format1" / "model"
 DIARIZER = MODEL.with_name("diarizer")
 RECOGNIZER = MODEL.with_name("recognizer")
+DETECTOR = MODEL.with_name("detector")
 
 
 def test_a_model_folder_gives_the_scores_that_it_gave():
@@ -84,3 +88,15 @@ def test_its_weights_and_configuration_still_build_the_same_network():
     assert (
         experiment.parse_config(read_yaml(RECOGNIZER / "config.yaml"), RECOGNIZER).model.encoder == about.config.encoder
     )
+
+
+def test_a_detector_gives_the_probabilities_that_it_gave_and_its_network_takes_its_weights():
+    times, detector = np.arange(32000) / 16000, Detector(DETECTOR)
+    samples = 0.3 * (np.sin(2 * np.pi * 3 * times) > 0) * np.sin(2 * np.pi * 400 * times)
+    samples += 0.003 * np.random.default_rng(0).standard_normal(32000)
+    stored = [0.002, 0.002, 0.202, 0.533, 0.31]
+    assert detector.probabilities(samples) == pytest.approx(stored, abs=0.03)
+    network = EventDetector(experiment.parse_config(read_yaml(DETECTOR / "config.yaml"), DETECTOR).model, 40, 5).eval()
+    network.load_state_dict(load_weights(DETECTOR / "model.safetensors"))
+    logits, _ = network(torch.from_numpy(detector.features(samples)))
+    assert logits[0].sigmoid().tolist() == pytest.approx(stored, abs=0.05)

@@ -104,6 +104,18 @@ open_experiment() {
   trap report_problems EXIT
 }
 
+# open_experiment, for a recipe whose $model option names a finished model. The tag says which model was used.
+open_with_models() {
+  input_paths model init_from
+  [[ -z $model || -z $train_config$init_from${set[*]} ]] ||
+    die "--model trains nothing, and takes no --train-config, --set or --init-from"
+  [ -z "$init_from" ] || tag_suffix+=_from_$(basename "${init_from%/model}")
+  [ ! -f "$model/model/model.json" ] || model=$model/model
+  [ -z "$model" ] || corpus_name+=_decoded tag_suffix+=_by_$(basename "${model%/model}")
+  open_experiment
+  [[ -z $model || ! -e $exp/config.yaml ]] || die "$exp holds a trained model, whose results would be lost. Choose another --tag."
+}
+
 # checksum TEXT: a short name for the folder that belongs to some options.
 checksum() {
   printf %s "$1" | cksum | cut -d ' ' -f 1

@@ -13,16 +13,10 @@ model=""         # train nothing, and decode the corpus with this model folder, 
 # Checks these options against each other, and opens an experiment that is named after them.
 open_recognition() {
   local path
-  input_paths extra_corpus lm_text arpa hotwords model init_from
+  input_paths extra_corpus lm_text arpa hotwords
   [ -z "$arpa" ] || [ ${#lm_text[@]} = 0 ] || die "--arpa is a finished n-gram model, so it does not go with --lm-text"
-  [[ -z $model || -z $train_config$init_from${set[*]} ]] ||
-    die "--model trains nothing, and takes no --train-config, --set or --init-from"
   for path in "${extra_corpus[@]}"; do corpus_name+=+$(basename "${path%/index.tsv}"); done
-  [ -z "$init_from" ] || tag_suffix+=_from_$(basename "${init_from%/model}")
-  [ ! -f "$model/model/model.json" ] || model=$model/model
-  [ -z "$model" ] || corpus_name+=_decoded tag_suffix+=_by_$(basename "${model%/model}")
-  open_experiment
-  [[ -z $model || ! -e $exp/config.yaml ]] || die "$exp holds a trained model, which would be lost. Choose another --tag."
+  open_with_models
   [[ -z ${search[*]}${lm_text[*]}$arpa$hotwords || -e $exp/model ]] ||
     python3 -Pm leitai.bin.check_searches "${search[@]/#/--search=}" "${lm_text[@]/#/--lm-text=}" --arpa "$arpa" \
       --hotwords "$hotwords" --encoding "$encoding"

@@ -4,15 +4,14 @@
 # Usage: bash egs/as70_asr/run.sh [options]
 set -euo pipefail
 
-split=""  # AS-70's speaker split: challenge (the default) or paper; their scores do not compare
+split=""        # AS-70's speaker split: challenge (the default) or paper; their scores do not compare
+simulate=false  # the corpus is fluent: add stutter to its dev and test speech, at each severity
+aligner=""      # a recogniser that finds the syllables for --simulate; by default they come from the signal
 . "$(dirname "${BASH_SOURCE[0]}")/../../utils/recognition.sh"
-
-split=${split,,}
-[[ $split =~ ^(challenge|paper|)$ ]] || die "--split $split: expected challenge or paper"
-[ "$split" != paper ] || corpus_name+=_paper
+. "$LEITAI_ROOT/local/as70/recipe.sh"
 open_recognition
 
-! $demo || step 0 demo python3 -Pm local.as70.demo "$corpus"
+make_corpus
 # The target is what the speaker meant to say: the text without repetitions and fillers.
 prepare_text local.as70.layout --split "$split" --text-rules local.as70.markup
 make_recognizer

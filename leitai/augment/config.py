@@ -57,6 +57,10 @@ class AugmentConfig(Section):
 
     @property
     def needs_waveforms(self) -> bool:
+        return self.changes_waveforms
+
+    @property
+    def changes_waveforms(self) -> bool:
         return bool(self.speeds or self.gain_db or self.dither or self.noise.probability or self.reverb.probability)
 
     @property

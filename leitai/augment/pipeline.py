@@ -7,10 +7,12 @@ from numpy.random import Generator
 
 from leitai.augment.config import AugmentConfig
 from leitai.augment.spectrogram import SpectrogramAugmenter
+from leitai.augment.stutter import StutterConfig, add_stutter
 from leitai.augment.waveform import WaveformAugmenter
 from leitai.data.extractors import extractor
 from leitai.data.feature_store import FeatureStore
 from leitai.runtime.frontend import Frontend, Normalization, normalized
+from leitai.stutter.events import Event
 
 
 class FeaturePipeline:
@@ -42,10 +44,17 @@ class FeaturePipeline:
         return self._normalized(self.store.features(utt)[: self.most_plain_frames])
 
     def augmented(self, utt: str, rng: Generator, speed: float | None = None) -> np.ndarray:
-        if self.config.needs_waveforms:
+        if self.config.changes_waveforms:
             samples = _random_window(self.store.waveform(utt), self.most_frames * self.frontend.frame_shift, rng)
             return self.from_waveform(self.on_waveform(samples, rng, speed), rng)
         return self._from_features(_random_window(self.store.features(utt), self.most_frames, rng), rng)
+
+    def stuttered(self, utt: str, config: StutterConfig, rng: Generator) -> tuple[np.ndarray, list[Event]]:
+        """`augmented`, of which a share has simulated stutter, and the events that were added."""
+        if not (config.probability and rng.random() < config.probability):
+            return self.augmented(utt, rng), []
+        samples, events = add_stutter(self.store.waveform(utt), self.frontend.sample_rate, config, rng)
+        return self.from_waveform(self.on_waveform(samples, rng), rng), events
 
     def from_waveform(self, samples: np.ndarray, rng: Generator) -> np.ndarray:
         return self._from_features(extractor(self.frontend)(self.frontend.long_enough(samples)), rng)

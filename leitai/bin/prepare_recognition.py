@@ -5,9 +5,9 @@ from pathlib import Path
 
 from leitai.arguments import switch
 from leitai.data.corpus import ReadOptions
-from leitai.data.readers import prepare_parser, read_corpus
-from leitai.errors import UserError, run_main
-from leitai.recognition.stages.prepare import prepare_recognition
+from leitai.data.readers import check_split_applies, prepare_parser, read_corpus
+from leitai.errors import run_main
+from leitai.recognition.stages.prepare import no_events, prepare_recognition
 
 
 def main() -> None:
@@ -23,13 +23,11 @@ def main() -> None:
     corpus, *extras = (
         read_corpus(p.absolute(), reading, options.layout) for p in (options.corpus, *options.extra_corpus)
     )
-    if options.split and corpus.split != options.split:
-        raise UserError(
-            f"--split {options.split} is for a release, and {corpus.path} has its own splits. Leave it out."
-        )
-    spoken = importlib.import_module(options.text_rules).spoken if options.text_rules else str
+    check_split_applies(corpus, options.split)
+    rules = importlib.import_module(options.text_rules) if options.text_rules else None
+    spoken, events = getattr(rules, "spoken", str), getattr(rules, "events", no_events)
     about = {"demo": options.demo}
-    prepare_recognition(corpus, options.manifests, about, spoken, extras, options.training, options.threads)
+    prepare_recognition(corpus, options.manifests, about, spoken, extras, options.training, options.threads, events)
 
 
 if __name__ == "__main__":

@@ -4,17 +4,23 @@ import json
 import os
 import sys
 from argparse import Namespace
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, Protocol
 
-from leitai.audio import DEFAULT_PCM_FORMAT, AudioError, AudioSource, PcmFormat, find_files, only_audio
+import numpy as np
+
+from leitai.audio import DEFAULT_PCM_FORMAT, AudioError, AudioSource, PcmFormat, find_files, only_audio, stream_audio
+from leitai.data.rttm import recording_names
 from leitai.errors import UserError, some_of
 from leitai.runtime.card import is_wenet_folder, model_folder, read_card
+from leitai.runtime.frontend import Frontend, StreamResampler
 
 MOST_THREADS = 8
 OWN_OPTIONS = {
     "classification": (),
+    "stutter_detection": (),
     "diarization": ("speakers", "method"),
     "recognition": ("search", "hotwords", "align"),
 }
@@ -34,6 +40,21 @@ class Applier(Protocol):
 
 def printable(file: Path | str) -> str:
     return os.fsencode(file).decode(errors="backslashreplace")
+
+
+def output_names(files: list[Path]) -> dict[Path, str]:
+    audio = [file for file in files if not file.is_dir()]
+    return dict(zip(audio, map(printable, recording_names(audio)), strict=True))
+
+
+def mono_blocks(source: AudioSource, frontend: Frontend) -> Iterator[np.ndarray]:
+    """A recording as the front end hears it, a few seconds at a time."""
+    resampler = None
+    for block, rate in stream_audio(source):
+        resampler = resampler or StreamResampler(rate, frontend.sample_rate)
+        yield resampler(frontend.one_channel(block))
+    if resampler:
+        yield resampler(np.zeros(0, np.float32), last=True)
 
 
 def apply_model(options: Namespace) -> int:
@@ -99,6 +120,10 @@ def _applier(model: Path, files: list[Path], options: Namespace, threads: int) -
         from leitai.commands.apply_recognizer import RecognizerApplier
 
         return RecognizerApplier(model, files, options, threads)
+    if task == "stutter_detection":
+        from leitai.commands.apply_detector import DetectorApplier
+
+        return DetectorApplier(model, files, options.out, threads)
     from leitai.commands.apply_classifier import ClassifierApplier
 
     return ClassifierApplier(model, options.out)

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from leitai.audio import AudioSource
-from leitai.commands.apply import printable
-from leitai.data.rttm import recording_names, rttm_lines
+from leitai.commands.apply import output_names
+from leitai.data.rttm import rttm_lines
 from leitai.diarization.diarizer import Diarizer
 from leitai.diarization.settings import SpeakerCount
 from leitai.files import write_lines
@@ -21,8 +21,7 @@ class DiarizerApplier:
         self.diarizer, self.out = Diarizer(model, threads), out
         self.method = method or self.diarizer.methods[0]
         self.diarizer.check_method(self.method)
-        audio = [file for file in files if not file.is_dir()]
-        self.names = dict(zip(audio, map(printable, recording_names(audio)), strict=True))
+        self.names = output_names(files)
         self.outputs = [f"{name}.rttm" for name in self.names.values()]
         if self.count is None and self.diarizer.card["speakers"] != "free":
             assumed = self.diarizer.card["speakers"]

@@ -2,15 +2,11 @@
 
 import sys
 from argparse import Namespace
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from leitai.audio import AudioSource, stream_audio
-from leitai.commands.apply import printable
-from leitai.data.rttm import recording_names
+from leitai.audio import AudioSource
+from leitai.commands.apply import mono_blocks, output_names, printable
 from leitai.errors import UserError, some_of
 from leitai.files import read_lines, write_lines
 from leitai.recognition.recognizer import Recognizer
@@ -18,7 +14,6 @@ from leitai.recognition.settings import Search
 from leitai.recognition.text import STUTTER_MARKUP, normalized, words
 from leitai.recognition.text_files import write_texts
 from leitai.recognition.transcript import Word, ctm_lines, srt_lines, text_of
-from leitai.runtime.frontend import StreamResampler
 
 TEXT_FILE = "hyp.txt"
 
@@ -33,15 +28,16 @@ class RecognizerApplier:
         if options.hotwords:
             self.recognizer.use_hotwords(options.hotwords, options.encoding)
         self.recognizer.check(self.search)
-        audio = [file for file in files if not file.is_dir()]
-        self.names = dict(zip(audio, map(printable, recording_names(audio)), strict=True))
+        self.names = output_names(files)
         self.outputs = [TEXT_FILE, *(name + suffix for name in self.names.values() for suffix in (".ctm", ".srt"))]
         self.texts: dict[str, str] = {}
 
     def answer(self, source: AudioSource) -> list[Word]:
         if not self.options.align:
-            return self.recognizer.transcribe(self._samples(source), [self.search])[0]
-        return self.recognizer.align(self._samples(source), self._known_text(Path(source.location).with_suffix(".txt")))
+            return self.recognizer.transcribe(mono_blocks(source, self.recognizer.frontend), [self.search])[0]
+        return self.recognizer.align(
+            mono_blocks(source, self.recognizer.frontend), self._known_text(Path(source.location).with_suffix(".txt"))
+        )
 
     def report(self, file: Path, answer: list[Word]) -> tuple[dict[str, Any], list[str]]:
         name, text = self.names[file], text_of(answer)
@@ -67,11 +63,3 @@ class RecognizerApplier:
         if unknown := [word for word in dict.fromkeys(words(text)) if units.unknown in units.encode(word)]:
             sys.stderr.write(f"warning: {path}: the model does not know {some_of(unknown)}, whose times are guesses\n")
         return text
-
-    def _samples(self, source: AudioSource) -> Iterator[np.ndarray]:
-        frontend, resampler = self.recognizer.frontend, None
-        for block, rate in stream_audio(source):
-            resampler = resampler or StreamResampler(rate, frontend.sample_rate)
-            yield resampler(frontend.one_channel(block))
-        if resampler:
-            yield resampler(np.zeros(0, np.float32), last=True)

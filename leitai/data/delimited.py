@@ -33,8 +33,13 @@ def column_name(typed: str) -> str:
     return " ".join(typed.split()).lower()
 
 
-def read_table(path: Path, key_columns: Collection[str], encoding: str = "utf-8") -> Table | None:
-    """The table whose header is the first line with one of the key columns, or None if there is no such line."""
+def read_table(
+    path: Path, key_columns: Collection[str], encoding: str = "utf-8", open_ended: bool = False
+) -> Table | None:
+    """The table whose header is the first line with one of the key columns, or None if there is no such line.
+
+    In an `open_ended` one, a line is a row, and its last cell is text that may hold the delimiter without quotes.
+    """
     lines = read_lines(path, encoding)
     headers = [
         (-len(cells), index, delimiter, cells)
@@ -51,10 +56,13 @@ def read_table(path: Path, key_columns: Collection[str], encoding: str = "utf-8"
         raise UserError(f"{path} line {index + 1}: the column '{repeated[0]}' is there twice. Rename one.")
 
     rows = []
-    for number, cells in _split(path, lines, index + 1, delimiter, len(columns)):
+    by_line = enumerate((split_line(line, delimiter) for line in lines[index + 1 :]), start=index + 2)
+    for number, cells in by_line if open_ended else _split(path, lines, index + 1, delimiter, len(columns)):
         origin = f"{path} line {number}"
         if not any(cells) or [column_name(cell) for cell in cells] == columns:
             continue
+        if open_ended:
+            cells[len(columns) - 1 :] = [delimiter.join(cells[len(columns) - 1 :])] * (len(cells) >= len(columns))
         if any(cells[len(columns) :]):
             raise UserError(
                 f"{origin}: {len(cells)} cells, but the header has {len(columns)}. "

@@ -1,5 +1,6 @@
 """A feature folder: for each job, one archive of raw arrays and an index of where they are."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from leitai.runtime.frontend import FULL_SCALE
 
 FEATURE_TYPE = np.dtype("<f2")
 SAMPLE_TYPE = np.dtype("<i2")
+MOST_UTTERANCES_MEASURED = 5000
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,3 +61,13 @@ class FeatureStore:
         if len(stored) < count * dtype.itemsize:
             raise UserError(f"{self.folder / item.archive} is truncated. Run again from --stage 2.")
         return np.frombuffer(stored, dtype).astype(np.float32)
+
+
+def bin_statistics(utts: Sequence[str], features_of: Callable[[str], np.ndarray]) -> dict[str, list[float]]:
+    sums, count = np.zeros(1), 0
+    for features in map(features_of, utts[:: len(utts) // MOST_UTTERANCES_MEASURED + 1]):
+        sums = sums + np.stack([features, features**2]).sum(axis=1, dtype=np.float64)
+        count += len(features)
+    mean, square = sums / count
+    # A bin that hardly varies, as above the band of telephone speech, must not be blown up.
+    return {"mean": mean.round(4).tolist(), "deviation": np.sqrt(np.maximum(square - mean**2, 1)).round(4).tolist()}

@@ -56,3 +56,8 @@ def read_corpus(path: Path, options: ReadOptions, official_layout: str = "") -> 
     if not corpus.utterances:
         raise UserError(f"the corpus {path} is empty: it lists no utterances. Add some, or correct --corpus.")
     return corpus
+
+
+def check_split_applies(corpus: Corpus, split: str) -> None:
+    if split and corpus.split != split:
+        raise UserError(f"--split {split} is for a release, and {corpus.path} has its own splits. Leave it out.")

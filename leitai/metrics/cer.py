@@ -87,16 +87,22 @@ def named_groups(cells: Mapping[str, str]) -> dict[str, str]:
     return {kind: name if kind == "speaker" else name.lower().rstrip(".。") for kind, name in names.items()}
 
 
-def cer_scores(edits: Mapping[str, Edits], groups: Mapping[str, Mapping[str, str]]) -> dict[str, Any]:
-    """`groups` says of some utterances what their `speaker`, `severity` and `scenario` are."""
-    rows = _count_rows(edits)
+def group_members(utts: Sequence[str], groups: Mapping[str, Mapping[str, str]]) -> dict[str, dict[str, list[int]]]:
+    """By kind of group and by name, the places of its utterances."""
     members: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
-    for index, utt in enumerate(edits):
+    for index, utt in enumerate(utts):
         own = dict(groups.get(utt, {}))
         if {"severity", "scenario"} <= own.keys():
             own["severity_and_scenario"] = f"{own['severity']} {own['scenario']}"
         for kind, name in own.items():
             members[kind][name].append(index)
+    return {kind: dict(sorted(found.items())) for kind, found in members.items()}
+
+
+def cer_scores(edits: Mapping[str, Edits], groups: Mapping[str, Mapping[str, str]]) -> dict[str, Any]:
+    """`groups` says of some utterances what their `speaker`, `severity` and `scenario` are."""
+    rows = _count_rows(edits)
+    members = group_members(list(edits), groups)
     unit, blocks = _resampled_blocks(rows, list(edits), groups)
     interval = ratio_interval(blocks[:, 1:].sum(axis=1), blocks[:, 0])
     by_group = {

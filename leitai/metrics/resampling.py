@@ -1,18 +1,24 @@
 """How far a score might move on another sample of the same kind. The draws are seeded, so the answers repeat."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 DRAWS = 2000
 
 
-def ratio_interval(parts: np.ndarray, wholes: np.ndarray) -> list[float] | None:
-    """The 95% bootstrap interval of 100 * sum(parts) / sum(wholes), or None for a single item."""
-    if len(wholes) < 2:
+def interval(counts: np.ndarray, score: Callable[[np.ndarray], float]) -> list[float] | None:
+    """The 95% bootstrap interval of a score of the items' summed counts, or None for a single item."""
+    if len(counts) < 2:
         return None
     rng = np.random.default_rng(0)
-    draws = (rng.integers(len(wholes), size=len(wholes)) for _ in range(DRAWS))
-    ratios = [100 * parts[draw].sum() / max(wholes[draw].sum(), 1) for draw in draws]
-    return [float(bound) for bound in np.percentile(ratios, [2.5, 97.5])]
+    scores = [score(counts[rng.integers(len(counts), size=len(counts))].sum(axis=0)) for _ in range(DRAWS)]
+    return [float(bound) for bound in np.percentile(scores, [2.5, 97.5])]
+
+
+def ratio_interval(parts: np.ndarray, wholes: np.ndarray) -> list[float] | None:
+    """Of 100 * sum(parts) / sum(wholes)."""
+    return interval(np.stack([parts, wholes], axis=1), lambda total: 100 * total[0] / max(total[1], 1))
 
 
 def sign_flip_test(differences: np.ndarray) -> float:

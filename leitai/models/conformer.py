@@ -62,9 +62,15 @@ class Subsampling(nn.Module):
         self.first, self.second = nn.Conv2d(1, channels, 3, stride=2), nn.Conv2d(channels, channels, 3, stride=2)
         self.output, self.channels = nn.Linear(channels * subsampled(bins), size), channels
 
+    def normalize_by(self, mean: list[float], deviation: list[float]) -> None:
+        self.mean, self.inverse_deviation = torch.tensor(mean), 1 / torch.tensor(deviation)
+
+    def normalized(self, features: Tensor) -> Tensor:
+        return (features - self.mean) * self.inverse_deviation
+
     def forward(self, features: Tensor) -> Tensor:
         # With the channels last in memory throughout, the large maps are never transposed: the weights are.
-        maps = ((features - self.mean) * self.inverse_deviation)[..., None].permute(0, 3, 1, 2)
+        maps = self.normalized(features)[..., None].permute(0, 3, 1, 2)
         maps = self.second(self.first(maps).relu_()).relu_().permute(0, 2, 3, 1).flatten(2)
         size = self.output.out_features
         weight = self.output.weight.view(size, self.channels, -1).transpose(1, 2).reshape(size, -1)
@@ -121,7 +127,9 @@ class Convolution(nn.Module):
             gated = torch.cat([past, gated], dim=1)
         elif valid is not None:
             gated = gated * valid[..., None]
-        mixed = self.depthwise(gated[:, None].permute(0, 3, 1, 2)).permute(0, 2, 3, 1).flatten(1, 2)
+        with torch.autocast("cpu", enabled=False):  # in bf16, oneDNN never returns from some narrow shapes
+            maps = self.depthwise(gated.float()[:, None].permute(0, 3, 1, 2))
+        mixed = maps.permute(0, 2, 3, 1).flatten(1, 2).to(gated.dtype)
         return self.dropout(self.output(F.silu(self._normed(mixed, valid)))), gated[:, -self.reach :]
 
     def _normed(self, frames: Tensor, valid: Tensor | None) -> Tensor:

@@ -35,7 +35,13 @@ class U2ppConfig(Section):
 
 class U2pp(nn.Module):
     def __init__(
-        self, config: U2ppConfig, bins: int, units: int, parts: Tensor | None = None, pinyin_units: Sequence[int] = ()
+        self,
+        config: U2ppConfig,
+        bins: int,
+        units: int,
+        parts: Tensor | None = None,
+        pinyin_units: Sequence[int] = (),
+        event_kinds: int = 0,
     ) -> None:
         """`parts` is as in `UnitTable`. `pinyin_units` has the size of each pinyin head."""
         super().__init__()
@@ -46,6 +52,7 @@ class U2pp(nn.Module):
             {side: Decoder(config.decoder, blocks, size, units, parts) for side, blocks in depths.items() if blocks}
         )
         self.pinyin = nn.ModuleList(UnitTable(count, size, True) for count in pinyin_units)
+        self.events = nn.Linear(size, event_kinds) if event_kinds else None
 
     def tables(self) -> dict[str, UnitTable]:
         """The layers that have a row for each unit."""

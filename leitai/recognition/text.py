@@ -9,7 +9,7 @@ CHARACTERS = "〇\u3040-\u30fa\u30fc\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003f
 CHARACTER = re.compile(f"[{CHARACTERS}]")
 WORD = re.compile(f"[{CHARACTERS}]|[^ {CHARACTERS}]+")
 INSIDE_A_WORD = re.compile(r"(?<=[A-Z])'(?=[A-Z])|(?<=\d)\.(?=\d)")
-STUTTER_MARKUP = re.compile(rf"[{CHARACTERS}](/[bpri](?![a-z])|\[[{CHARACTERS}]+\])")
+STUTTER_MARKUP = re.compile(rf"[{CHARACTERS}]/[pbri](?![a-z])|\w/[pbri](?![A-Za-z])|(\w+)\s*\[\1")
 TAG = re.compile(r"<[^<>]+>")
 
 

@@ -6,6 +6,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
+from typing import TypeVar
 
 from leitai.data.delimited import MOST_TITLE_LINES, column_name, read_table, split_line
 from leitai.errors import UserError, some_of
@@ -14,6 +15,7 @@ from leitai.tasks.classification.hypotheses import AUDIO_SUFFIX
 
 ID_COLUMNS = ("utt", "utt_id", "uttid", "utterance", "id", "key", "file", "filename", "name", "path", "audio", "文件名")
 TEXT_COLUMNS = ("text", "txt", "transcript", "transcription", "sentence", "文本")
+Answer = TypeVar("Answer")
 Lines = list[tuple[str, str, str]]  # the origin, the id and the text
 
 
@@ -81,7 +83,7 @@ def _delimiter(lines: Collection[str], ids: Collection[str]) -> str:
     return next((mark for mark in ",;" if all(mark in first for first in firsts)), "\t")
 
 
-def renamed_like(ids: Collection[str], answers: dict[str, str]) -> dict[str, str]:
+def renamed_like(ids: Collection[str], answers: dict[str, Answer]) -> dict[str, Answer]:
     """Where no id matches, one that ends another does: `audio/0051/x.wav`, from `leitai apply`, and `0051/x`."""
     if not answers.keys().isdisjoint(ids):
         return answers

@@ -88,6 +88,7 @@ def train(config_file: Path, manifests: Path, features: Path, folder: Path, ngpu
             "config": config.model_dump(mode="json"),
             "data_digests": digests,
             "outside_data": _outside_data(config, manifests),
+            "inherited_splits": _inherited_splits(config),
             "versions": {"leitai": __version__, "python": platform.python_version()}
             | {name: metadata.version(name) for name in PACKAGES},
         }
@@ -116,6 +117,8 @@ def finalize(manifests: Path, features: Path, checkpoints: Path, folder: Path) -
     write_config(folder / "config.yaml", config)
     outcomes = [found for path in (checkpoints, checkpoints / "pretrain") if (found := Checkpoints(path).outcome())]
     summary = read_summary(manifests)
+    if inherited := run.get("inherited_splits"):
+        summary["trained_splits"] = summary.get("trained_splits", []) + inherited
     about = {
         "task": config.task,
         "description": config.description or "An unnamed system",
@@ -133,6 +136,11 @@ def build_task(config: ExperimentConfig, manifests: Path, features: Path) -> Tas
     torch.manual_seed(config.train.seed)
     task: Task = task_module(config.task).build(config, manifests, features)
     return task
+
+
+def _inherited_splits(config: ExperimentConfig) -> list[list[str]]:
+    source = phases(config)[0].train.init_from
+    return list(source_card(source)["data"].get("trained_splits", [])) if source else []
 
 
 def _outside_data(config: ExperimentConfig, manifests: Path) -> list[str]:

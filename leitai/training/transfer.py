@@ -14,7 +14,8 @@ WEIGHTS_FILE = "model.safetensors"
 def source_card(source: Path) -> dict[str, Any]:
     """What is known of a model's training. Of WeNet's, nothing is."""
     folder = model_folder(source)
-    return {"outside_data": [], "data": {"sets": {}}} if is_wenet_folder(folder) else read_card(folder)
+    unknown = {"task": "recognition", "outside_data": [], "data": {"sets": {}}}
+    return unknown if is_wenet_folder(folder) else read_card(folder)
 
 
 def stored_weights(source: Path, without: tuple[str, ...] = ()) -> Weights:

@@ -17,7 +17,7 @@ from local.espeak import WORDS, Synthesizer, Voice, trimmed
 SPEAKERS = "0001 0002 0004 0006 0008 0011 0012 0013 0015 0022 0030 0051 0052 0054 0067 0070".split()  # noqa: SIM905
 VARIANTS = ("m1", "f1", "m2", "f2", "m3", "f3", "m4", "f4")
 LINES = {"D{}_A.txt": 9, "D{}_B.txt": 2, "P{}.txt": 7}
-STUTTERED_SHARE = {"mild": 0.1, "moderate": 0.2, "severe": 0.35}
+STUTTERED_SHARE = {"mild": 0.2, "moderate": 0.3, "severe": 0.45}
 ONSET_SECONDS, PAUSE_SECONDS, NOISE = 0.08, 0.3, 0.002
 
 

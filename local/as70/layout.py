@@ -9,7 +9,7 @@ A is the interviewee, B the interviewer, and P the interviewee reading commands.
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from pathlib import Path
 
 from leitai.audio import AudioSource, find_files, only_audio
@@ -44,7 +44,7 @@ def matches(path: Path) -> bool:
 def read(path: Path, options: ReadOptions) -> Corpus:
     split_name = options.split.lower() or "challenge"
     listed, files = read_speaker_split(split_name), find_files(path)
-    transcripts, recordings = _transcripts(files), _recordings(files)
+    transcripts, recordings = _transcripts(files), find_recordings(files)
     utterances = []
     for speaker in sorted(transcripts.keys() & listed.keys()):
         severity, split = listed[speaker]
@@ -60,21 +60,24 @@ def read(path: Path, options: ReadOptions) -> Corpus:
             )
 
     counts = _counts(utterances, split_name)
-    notes = ["the test set leaves out the interviewers (B), as the published scores do"]
-    for speakers, what in (
-        (listed.keys() - transcripts.keys(), "of the split are not in the corpus, so scores may not compare"),
-        (transcripts.keys() - listed.keys(), "are not in the split, and are not used"),
-        (
-            [speaker for speaker, own in transcripts.items() if len(own) < len(NAMES)],
-            "lack one of the three transcripts",
-        ),
-    ):
-        notes += [f"{len(speakers)} speaker(s) {what}: {some_of(sorted(speakers), 4)}"] * bool(speakers)
+    notes = speaker_notes(listed.keys(), transcripts.keys())
+    if partial := sorted(speaker for speaker, own in transcripts.items() if len(own) < len(NAMES)):
+        notes.append(f"{len(partial)} speaker(s) lack one of the three transcripts: {some_of(partial, 4)}")
     used = [u for u in utterances if (u.split, u.columns["kind"]) != ("test", "B")]
     expected = {s: sum(n for k, (n, _, _) in PUBLISHED[s].items() if (s, k) != ("test", "B")) for s in SPLITS}
     return Corpus(
         path, "as70", used, expected if split_name == "challenge" else {}, notes, split=split_name, counts=counts
     )
+
+
+def speaker_notes(listed: Set[str], found: Set[str]) -> list[str]:
+    notes = ["the test set leaves out the interviewers (B), as the published scores do"]
+    for speakers, what in (
+        (listed - found, "of the split are not in the corpus, so scores may not compare"),
+        (found - listed, "are not in the split, and are not used"),
+    ):
+        notes += [f"{len(speakers)} speaker(s) {what}: {some_of(sorted(speakers), 4)}"] * bool(speakers)
+    return notes
 
 
 def _transcripts(files: list[Path]) -> dict[str, dict[str, Path]]:
@@ -87,7 +90,7 @@ def _transcripts(files: list[Path]) -> dict[str, dict[str, Path]]:
     return found
 
 
-def _recordings(files: list[Path]) -> dict[str, Path]:
+def find_recordings(files: list[Path]) -> dict[str, Path]:
     found: dict[str, Path] = {}
     for file in only_audio(files):
         speaker = file.parent.name if file.stem.lower() == "meeting_01" else file.stem

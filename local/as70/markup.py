@@ -10,8 +10,8 @@ import unicodedata
 from dataclasses import dataclass, field
 
 from leitai.recognition.text import CHARACTERS, TextError
+from leitai.stutter.events import KINDS
 
-EVENTS = ("p", "b", "r", "wr", "i")  # the order of the challenge's labels
 # Fillers of several characters, of which only the last may carry the mark.
 LONG_FILLERS = ("那个", "这个", "就是", "然后")
 # A slash that begins a word, as in tcp/ip or 文档/pdf, is text.
@@ -86,16 +86,27 @@ def fluent(pieces: list[Piece]) -> str:
 
 
 def labels(pieces: list[Piece]) -> list[int]:
-    present = {mark for piece in pieces for mark in piece.marks} | {"wr" for piece in pieces if piece.repeated}
-    return [int(event in present) for event in EVENTS]
+    """A bracket that repeats nothing outside it, as [laughs], is a transcriber's note and no event."""
+    outside = "".join(piece.text for piece in pieces if not piece.repeated).casefold()
+    repeats = any(piece.repeated and piece.is_word and piece.text.casefold() in outside for piece in pieces)
+    present = {mark for piece in pieces for mark in piece.marks} | ({"wr"} if repeats else set())
+    return [int(event in present) for event in KINDS]
 
 
 def spoken(text: str) -> str:
     """What the speaker meant to say."""
+    return fluent(_well_formed(text))
+
+
+def events(text: str) -> list[int]:
+    return labels(_well_formed(text))
+
+
+def _well_formed(text: str) -> list[Piece]:
     pieces, faults = parse(text)
     if faults:
         raise TextError(f"malformed mark-up: {faults[0]}.", fluent(pieces))
-    return fluent(pieces)
+    return pieces
 
 
 def _owner(pieces: list[Piece], mark: str, inside: bool) -> Piece | None:

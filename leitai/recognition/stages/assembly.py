@@ -4,12 +4,12 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
+from leitai.data.provenance import check_no_leak
 from leitai.data.summary import read_summary
 from leitai.recognition.ngram import LM_FILE, write_arpa
 from leitai.recognition.recognizer import LONGEST_SECONDS, Recognizer
 from leitai.recognition.settings import Search, SearchConfig
 from leitai.recognition.stages.language_model import given_ngram, trained_ngram
-from leitai.recognition.stages.transcripts import check_no_leak
 from leitai.recognition.stages.tuning import Tuner, dev_speech
 from leitai.runtime.card import model_folder, write_card
 

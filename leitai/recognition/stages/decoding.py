@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from leitai.data.groups import write_groups
 from leitai.data.manifests import cuts_with_audio, read_cuts, share_of_job
 from leitai.data.summary import read_summary
 from leitai.errors import UserError
@@ -16,8 +17,6 @@ from leitai.recognition.text_files import write_texts
 from leitai.recognition.transcript import Word, ctm_lines, text_of
 from leitai.runtime.card import write_card
 from leitai.runtime.frontend import resample
-
-GROUPS_FILE = "groups.tsv"
 
 
 def chosen_searches(recognizer: Recognizer, typed: Sequence[str]) -> list[Search]:
@@ -72,8 +71,6 @@ def merge_jobs(recognizer: Recognizer, searches: list[Search], manifests: Path, 
         for version in scored[0].references if scored else ():
             name = "ref_corrected.txt" if version == "corrected" else "ref.txt"
             write_texts(folder / split / name, {t.utt: t.references.get(version, t.text) for t in scored})
-        columns = list(dict.fromkeys(name for transcript in members for name in transcript.groups))
-        table = [["utt", *columns], *([t.utt, *(t.groups.get(name, "") for name in columns)] for t in members)]
-        write_lines(folder / split / GROUPS_FILE, map("\t".join, table))
+        write_groups(folder / split, {transcript.utt: transcript.groups for transcript in members})
     write_card(folder, {**recognizer.card, "searches": list(map(str, searches)), "hotwords": hotwords})
     shutil.rmtree(folder / "jobs")

@@ -1,6 +1,5 @@
 """Stage 1 for recognition: check audio and text, and write the manifests."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -9,7 +8,8 @@ from pathlib import Path
 from leitai.data.corpus import Corpus, Utterance
 from leitai.data.inspection import Inspection, check_ids
 from leitai.data.manifests import write_sets
-from leitai.data.splits import SPLITS, assign_splits, split_name
+from leitai.data.provenance import corpus_facts, give_splits
+from leitai.data.splits import SPLITS, split_name
 from leitai.data.summary import read_summary
 from leitai.errors import UserError, some_of
 from leitai.metrics.cer import named_groups
@@ -24,6 +24,10 @@ OFFICIAL_REFERENCE = "official_reference"
 TextRules = Callable[[str], str | None]
 
 
+def no_events(text: str) -> list[int]:
+    return []
+
+
 def prepare_recognition(
     corpus: Corpus,
     folder: Path,
@@ -32,13 +36,13 @@ def prepare_recognition(
     extras: Sequence[Corpus] = (),
     training: bool = True,
     threads: int = 1,
+    events: Callable[[str], list[int]] = no_events,
 ) -> None:
     """`extras` add their training utterances. Without `training`, a corpus that names no splits is all test."""
     utterances, notes = list(corpus.utterances), list(corpus.notes)
     check_ids(utterances)
-    facts = _facts(corpus, extras, training)
-    if not corpus.split:
-        notes += assign_splits(utterances) if training else _held_out(utterances)
+    facts = corpus_facts(corpus, extras, training)
+    notes += give_splits(corpus, training)
     if training and not any(utterance.text for utterance in utterances):
         raise UserError(
             f"{corpus.path} has no transcripts. A table needs a 'text' column, a Kaldi directory a 'text' file."
@@ -53,16 +57,16 @@ def prepare_recognition(
     transcripts, cuts, skipped = [], [], []
     for utterance in utterances:
         try:
-            text = spoken(utterance.text)
+            text, labels = spoken(utterance.text), events(utterance.text)
         except TextError as error:
             inspection.problems.append(f"{utterance.origin}: '{utterance.id}': {error}")
-            text = "" if utterance.split == "train" else error.best_guess
+            text, labels = "" if utterance.split == "train" else error.best_guess, []
         if text is None:
             skipped.append(utterance.id)
             continue
         if cut := inspection.cut(utterance):
             cuts.append(cut)
-        transcripts.append(_transcript(utterance, normalized(text), cut.duration if cut else 0.0))
+        transcripts.append(_transcript(utterance, normalized(text), cut.duration if cut else 0.0, labels))
     inspection.show_problems()
     if skipped:
         notes.append(f"{len(skipped)} lines are not used, by the corpus's own rule: {some_of(skipped, 2)}")
@@ -81,26 +85,6 @@ def prepare_recognition(
     _report(folder, corpus, listed, notes)
 
 
-def _facts(corpus: Corpus, extras: Sequence[Corpus], training: bool) -> dict[str, object]:
-    listing = "\n".join(sorted(f"{utterance.id}\t{utterance.text}" for utterance in corpus.utterances))
-    return {
-        "corpus": str(corpus.path),
-        "layout": corpus.layout,
-        "split": corpus.split,
-        "digest": hashlib.sha256(listing.encode(errors="replace")).hexdigest()[:16],
-        "all_test": not training and not any(utterance.split for utterance in corpus.utterances),
-        "trained_splits": [[each.layout, each.split] for each in (corpus, *extras) if each.split],
-        "outside_data": sorted(extra.layout if extra.split else extra.path.name for extra in extras),
-    }
-
-
-def _held_out(utterances: list[Utterance]) -> list[str]:
-    given = any(utterance.split for utterance in utterances)
-    for utterance in utterances:
-        utterance.split = split_name(utterance.split, utterance.origin) if given else "test"
-    return []
-
-
 def _training_share(extra: Corpus, own: list[Utterance]) -> list[Utterance]:
     given = any(utterance.split for utterance in extra.utterances)
     added = [u for u in extra.utterances if not given or split_name(u.split, u.origin) == "train"]
@@ -115,12 +99,12 @@ def _training_share(extra: Corpus, own: list[Utterance]) -> list[Utterance]:
     return [replace(utterance, split="train", speaker=utterance.speaker or utterance.id) for utterance in added]
 
 
-def _transcript(utterance: Utterance, text: str, seconds: float) -> Transcript:
+def _transcript(utterance: Utterance, text: str, seconds: float, labels: list[int]) -> Transcript:
     official = utterance.columns.get(OFFICIAL_REFERENCE)
     references = {"plain": text} if official is None else {"official": official, "corrected": text}
     scored = utterance.split != "train" and (utterance.text or official is not None)
     known = named_groups({**utterance.columns, "speaker": utterance.speaker})
-    return Transcript(utterance.id, utterance.split, seconds, text, references if scored else {}, known)
+    return Transcript(utterance.id, utterance.split, seconds, text, references if scored else {}, known, labels)
 
 
 def _report(folder: Path, corpus: Corpus, listed: Counter[str], notes: list[str]) -> None:

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from leitai import __version__
+from leitai.data.provenance import describe_run, outside_data
 from leitai.data.summary import read_summary
 from leitai.data.units import syllables
 from leitai.metrics.cer import Edits, align, aligned_texts, cer_scores
@@ -50,9 +51,6 @@ def score_experiment(manifests: Path, decoded: Path) -> tuple[dict[str, Any], di
             }
         headline = card["searches"][0]
         sets[split] = {**searches[headline], "reference": first, "search": headline, "searches": searches}
-    trained_on = card["data"]["name"]
-    elsewhere = card["data"]["sets"] and trained_on != Path(summary["corpus"]).name
-    outside = card["outside_data"] + [f"the model's training data, {trained_on}"] * bool(elsewhere)
     results = {
         "task": "recognition",
         "leitai": __version__,
@@ -60,7 +58,7 @@ def score_experiment(manifests: Path, decoded: Path) -> tuple[dict[str, Any], di
         "system": card["description"],
         "parameters": card["parameters"],
         "training_seconds": card.get("training_seconds"),
-        "outside_data": outside,
+        "outside_data": outside_data(card, summary),
         "decoding": {**card["decoding"], "hotwords": card["hotwords"]},
         "tuned_on": "dev" if card["decoding"]["tuned_on"] else "nothing",
         "sets": sets,
@@ -69,15 +67,9 @@ def score_experiment(manifests: Path, decoded: Path) -> tuple[dict[str, Any], di
 
 
 def format_results(results: dict[str, Any]) -> str:
-    data, decoding, sets = results["data"], results["decoding"], results["sets"]
-    split = f", the {data['split']} split" if data["split"] else ""
-    lines = [
-        f"System: {results['system']} ({results['parameters']:,} parameters), in {decoding['precision']}",
-        f"Data: {data['corpus']}{split}. Outside data: {', '.join(results['outside_data']) or 'none'}. "
-        f"Tuned on {results['tuned_on']}.",
-        *([f"Hot words: {decoding['hotwords']}"] if decoding["hotwords"] else []),
-        *(["This is the demo: synthetic speech, whose figures are not results."] if data["demo"] else []),
-    ]
+    decoding, sets, lines = results["decoding"], results["sets"], describe_run(results)
+    lines[0] += f", in {decoding['precision']}"
+    lines += [f"Hot words: {decoding['hotwords']}"] * bool(decoding["hotwords"])
     if not sets:
         return "\n".join([*lines, "No dev or test utterance has a transcript, so nothing is scored."])
     headline = "test" if "test" in sets else "dev"

@@ -1,8 +1,9 @@
 from typing import Literal, Self
 
-from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
 
 from leitai.augment.config import Probability
+from leitai.augment.stutter import StutterAugmentConfig
 from leitai.config import Section
 from leitai.models.u2pp import U2ppConfig
 from leitai.recognition.settings import SearchConfig
@@ -20,12 +21,15 @@ class LossConfig(Section):
     label_smoothing: float = Field(default=0.1, ge=0, le=0.5)
     chunked_share: Probability = 0.5
     guided_share: Probability = 0.0
+    stutter_weight: NonNegativeFloat = 0.0
+    severity_repeats: dict[str, PositiveInt] | None = None
     ctc_backend: Literal["torch", "k2"] = "torch"
 
 
 class RecognitionConfig(ExperimentConfig):
     AFTER_TRAINING = ("description", "search")
 
+    augment: StutterAugmentConfig = StutterAugmentConfig()
     model: U2ppConfig = U2ppConfig()
     text: TextConfig = TextConfig()
     loss: LossConfig = LossConfig()

@@ -17,9 +17,9 @@ from leitai.recognition.graphs import graphs_of, torch_network
 from leitai.recognition.network import SUBSAMPLING, Network, cache_file, graph_file, onnx_network
 from leitai.recognition.wenet import Description
 from leitai.runtime.card import write_card
-from leitai.tasks.recognition.quantization import quantize
 from leitai.training.checkpoints import save_weights
 from leitai.training.export import checked_difference, export_graph
+from leitai.training.quantization import quantize
 from leitai.training.transfer import WEIGHTS_FILE
 
 if TYPE_CHECKING:

@@ -8,35 +8,37 @@ from typing import cast
 
 import numpy as np
 import torch
-import torch.nn.functional as F
 from numpy.random import Generator
 from torch import Tensor
-from torch.nn.utils.rnn import pad_sequence
 
 from leitai.augment.pipeline import FeaturePipeline
 from leitai.data.feature_store import FeatureStore
 from leitai.data.summary import DATA_FORMAT_VERSION
+from leitai.errors import UserError
 from leitai.files import read_json
 from leitai.metrics.cer import align
 from leitai.models.conformer import subsampled
 from leitai.models.decoder import Decoder
+from leitai.models.event_detector import peak_pooled
 from leitai.models.u2pp import U2pp
 from leitai.recognition.ctc import greedy
 from leitai.recognition.units import Units
+from leitai.stutter.events import KINDS, labels_of
 from leitai.tasks.recognition.config import RecognitionConfig as Config
 from leitai.tasks.recognition.export import finalize
 from leitai.tasks.recognition.losses import attention_loss, ctc_loss, listening_bias, reversed_targets
 from leitai.tasks.recognition.pinyin import pinyin_targets, sound_parts
 from leitai.tasks.recognition.sources import weights_for
 from leitai.tasks.recognition.tokens import STATISTICS_FILE, Example, fits, read_examples
+from leitai.tasks.stutter_detection.losses import label_loss
 from leitai.training.checkpoints import Weights
+from leitai.training.padding import feature_batch, stacked
 from leitai.training.task import Batch, Objective
 
 __all__ = ["Config", "build", "finalize"]
 
 LONGEST_CHUNK = 25
-# Kernels are compiled for each shape, which costs a third of a small step, so lengths are rounded up to these.
-FRAME_STEP, UNIT_STEP = 32, 4
+UNIT_STEP = 4
 
 
 class RecognitionTask:
@@ -44,18 +46,23 @@ class RecognitionTask:
         self.config, self.units, self.store = config, Units.read(tokens), FeatureStore(features)
         self.pipeline = FeaturePipeline(self.store, config.frontend, config.augment, None)
         self.examples = {split: read_examples(tokens, split) for split in ("train", "dev")}
+        self.examples["train"] = by_severity(self.examples["train"], config.loss.severity_repeats or {})
         self.pinyin_ids = []
         for head in config.model.pinyin_heads:
             names = {name for example in self.examples["train"] for name in pinyin_targets(example.pinyin, head.units)}
             self.pinyin_ids.append({name: index for index, name in enumerate(sorted(names), start=1)})
         parts = sound_parts(self.units.symbols) if config.model.share_sounds else None
         sizes = [len(ids) + 1 for ids in self.pinyin_ids]
-        self.model = U2pp(config.model, config.frontend.num_bins, len(self.units), parts, sizes)
-        statistics, first = read_json(tokens / STATISTICS_FILE, DATA_FORMAT_VERSION), self.model.encoder.subsampling
-        first.mean, first.inverse_deviation = (
-            torch.tensor(statistics["mean"]),
-            1 / torch.tensor(statistics["deviation"]),
+        self.model = U2pp(
+            config.model,
+            config.frontend.num_bins,
+            len(self.units),
+            parts,
+            sizes,
+            len(KINDS) * bool(config.loss.stutter_weight),
         )
+        statistics = read_json(tokens / STATISTICS_FILE, DATA_FORMAT_VERSION)
+        self.model.encoder.subsampling.normalize_by(statistics["mean"], statistics["deviation"])
 
     def seconds(self, split: str) -> list[float]:
         return [self.pipeline.seconds(example.utt, training=split == "train") for example in self.examples[split]]
@@ -72,10 +79,11 @@ class RecognitionTask:
 
     def make_batch(self, split: str, items: Sequence[int], rngs: Sequence[Generator] | None) -> Batch:
         examples = [self.examples[split][item] for item in items]
-        features = list(map(self._augmented, examples, rngs) if rngs else map(self._plain, examples))
+        heard = map(self._augmented, examples, rngs) if rngs else map(self._plain, examples)
+        features, labels = zip(*heard, strict=True)
         batch = {
-            "features": _stacked(list(map(torch.from_numpy, features)), FRAME_STEP),
-            "lengths": torch.tensor(list(map(len, features))),
+            **feature_batch(features),
+            "events": torch.from_numpy(np.stack(labels)).float(),
             **_padded("units", [example.units for example in examples]),
         }
         for index, (head, ids) in enumerate(zip(self.config.model.pinyin_heads, self.pinyin_ids, strict=True)):
@@ -93,6 +101,9 @@ class RecognitionTask:
         for index, (head, layer) in enumerate(zip(self.config.model.pinyin_heads, self.model.pinyin, strict=True)):
             targets, counts = batch[f"pinyin{index}"], batch[f"pinyin{index}_counts"]
             total = total + head.weight * ctc_loss(layer(layers[head.after_block - 1]), lengths, targets, counts)
+        if self.model.events:
+            logits = peak_pooled(self.model.events(encoded).float(), batch["lengths"])
+            total = total + self.config.loss.stutter_weight * len(encoded) * label_loss(logits, batch["events"])
         return total / len(encoded)
 
     def validate(self, batches: Iterable[Batch]) -> dict[str, float]:
@@ -113,12 +124,23 @@ class RecognitionTask:
     def starting_weights(self, source: Path) -> Weights:
         return weights_for(self.model, source)
 
-    def _plain(self, example: Example) -> np.ndarray:
-        return self.pipeline.plain(example.utt)
+    def _plain(self, example: Example) -> tuple[np.ndarray, np.ndarray]:
+        return self.pipeline.plain(example.utt), np.array(example.events or [0] * len(KINDS))
 
-    def _augmented(self, example: Example, rng: Generator) -> np.ndarray:
-        features = self.pipeline.augmented(example.utt, rng)
-        return features if fits(example.units, len(features)) else self._plain(example)
+    def _augmented(self, example: Example, rng: Generator) -> tuple[np.ndarray, np.ndarray]:
+        features, added = self.pipeline.stuttered(example.utt, self.config.augment.stutter, rng)
+        labels = np.maximum(example.events or 0, labels_of(added))
+        return (features, labels) if fits(example.units, len(features)) else self._plain(example)
+
+
+def by_severity(examples: list[Example], repeats: dict[str, int]) -> list[Example]:
+    present = {example.severity for example in examples}
+    if repeats and present.isdisjoint(repeats):
+        raise UserError(
+            f"loss.severity_repeats names {', '.join(repeats)}, and no training utterance has such a severity. "
+            "Give the table a 'severity' column, or set it to null."
+        )
+    return [example for example in examples for _ in range(repeats.get(example.severity, 1))]
 
 
 def u2pp_losses(
@@ -137,14 +159,9 @@ def u2pp_losses(
     return {**losses, "loss": losses["attention"].lerp(losses["ctc"], settings.ctc_weight)}
 
 
-def _stacked(rows: list[Tensor], step: int) -> Tensor:
-    padded = pad_sequence(rows, batch_first=True)
-    return F.pad(padded, (0, 0) * (padded.dim() - 2) + (0, -padded.shape[1] % step))
-
-
 def _padded(name: str, rows: list[list[int]]) -> Batch:
     tensors = [torch.tensor(row, dtype=torch.int64) for row in rows]
-    return {name: _stacked(tensors, UNIT_STEP), f"{name}_counts": torch.tensor(list(map(len, rows)))}
+    return {name: stacked(tensors, UNIT_STEP), f"{name}_counts": torch.tensor(list(map(len, rows)))}
 
 
 build = RecognitionTask

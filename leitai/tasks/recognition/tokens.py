@@ -5,15 +5,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
-from leitai.data.feature_store import FeatureStore
+from leitai.data.feature_store import FeatureStore, bin_statistics
+from leitai.data.provenance import check_no_leak
 from leitai.data.summary import DATA_FORMAT_VERSION, SUMMARY_FILE, read_summary
 from leitai.data.units import syllables
 from leitai.errors import UserError, some_of
 from leitai.files import read_jsonl, write_json, write_jsonl, write_lines
 from leitai.models.conformer import subsampled
-from leitai.recognition.stages.transcripts import Transcript, check_no_leak, read_transcripts
+from leitai.recognition.stages.transcripts import Transcript, read_transcripts
 from leitai.recognition.units import Units, no_units
 from leitai.tasks.recognition.config import RecognitionConfig
 from leitai.tasks.recognition.pinyin import Syllable
@@ -21,7 +20,6 @@ from leitai.tasks.recognition.sources import describe_source
 from leitai.training.transfer import source_card
 
 STATISTICS_FILE, DROPPED_FILE = "statistics.json", "dropped.txt"
-MOST_UTTERANCES_MEASURED = 5000
 TOO_LONG_FOR_FRAMES = "its transcript is longer than its frames"
 
 
@@ -29,6 +27,8 @@ class Example(NamedTuple):
     utt: str
     units: list[int]
     pinyin: list[Syllable]
+    events: Sequence[int] = ()
+    severity: str = ""
 
 
 def fits(units: Sequence[int], frames: int) -> bool:
@@ -44,7 +44,6 @@ def make_tokens(config: RecognitionConfig, manifests: Path, features: Path, fold
     store, source, summary = FeatureStore(features), config.train.init_from, read_summary(manifests)
     if source:
         check_no_leak(source_card(source), summary, source)
-        summary["trained_splits"] += source_card(source)["data"].get("trained_splits", [])
     inherited = describe_source(source).units if source else no_units()
     dropped: dict[str, list[Transcript]] = {}
 
@@ -59,7 +58,11 @@ def make_tokens(config: RecognitionConfig, manifests: Path, features: Path, fold
     heard = [transcript for transcript in heard if usable(transcript, units)]
     _report(dropped, folder)
     for split in ("train", "dev"):
-        examples = [Example(t.utt, units.encode(t.text), syllables(t.text)) for t in heard if t.split == split]
+        examples = [
+            Example(t.utt, units.encode(t.text), syllables(t.text), t.events, t.groups.get("severity", ""))
+            for t in heard
+            if t.split == split
+        ]
         if not examples:
             raise UserError(f"no {split} utterance is left. Cut long ones into sentences, and check the transcripts.")
         write_jsonl(folder / f"{split}.jsonl", (example._asdict() for example in examples))
@@ -71,7 +74,7 @@ def make_tokens(config: RecognitionConfig, manifests: Path, features: Path, fold
     )
     if source:
         write_lines(folder / "new_units.txt", new)
-    statistics = _statistics(store, [t.utt for t in heard if t.split == "train"])
+    statistics = bin_statistics([t.utt for t in heard if t.split == "train"], store.features)
     write_json(folder / STATISTICS_FILE, statistics, DATA_FORMAT_VERSION)
     write_json(folder / SUMMARY_FILE, summary, DATA_FORMAT_VERSION)
 
@@ -93,13 +96,3 @@ def _report(dropped: dict[str, list[Transcript]], folder: Path) -> None:
     if dropped:
         write_lines(folder / DROPPED_FILE, (f"{t.utt}\t{why}" for why, members in dropped.items() for t in members))
         print(f"{DROPPED_FILE} lists them all. Dev utterances among them are still decoded and scored.")
-
-
-def _statistics(store: FeatureStore, utts: list[str]) -> dict[str, list[float]]:
-    sums, count = np.zeros((2, store.items[utts[0]].bins)), 0
-    for features in map(store.features, utts[:: len(utts) // MOST_UTTERANCES_MEASURED + 1]):
-        sums += np.stack([features, features**2]).sum(axis=1, dtype=np.float64)
-        count += len(features)
-    mean, square = sums / count
-    # A bin that hardly varies, as above the band of telephone speech, must not be blown up.
-    return {"mean": mean.round(4).tolist(), "deviation": np.sqrt(np.maximum(square - mean**2, 1)).round(4).tolist()}

@@ -37,7 +37,7 @@ def _ranges(subsampling: Subsampling, samples: Sequence[np.ndarray]) -> tuple[fl
     """The largest values into and out of the second convolution."""
     into, out_of = 1e-3, 1e-3
     for features in map(torch.from_numpy, samples):
-        maps = subsampling.first(((features - subsampling.mean) * subsampling.inverse_deviation)[None, None]).relu()
+        maps = subsampling.first(subsampling.normalized(features)[None, None]).relu()
         into, out_of = max(into, float(maps.max())), max(out_of, float(subsampling.second(maps).max()))
     return HEADROOM * into, HEADROOM * out_of
 

@@ -1,0 +1,70 @@
+"""What a summary records of a corpus, so that no model is later scored on what it was trained on."""
+
+import hashlib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from leitai.data.corpus import Corpus
+from leitai.data.splits import assign_splits, split_name
+from leitai.errors import UserError
+from leitai.recognition.text import normalized
+
+
+def give_splits(corpus: Corpus, training: bool) -> list[str]:
+    """A published split stays. Without `training`, a corpus that names no splits is all test. Returns notes."""
+    if corpus.split:
+        return []
+    if training:
+        return assign_splits(corpus.utterances)
+    given = any(utterance.split for utterance in corpus.utterances)
+    for utterance in corpus.utterances:
+        utterance.split = split_name(utterance.split, utterance.origin) if given else "test"
+    return []
+
+
+def corpus_facts(corpus: Corpus, extras: Sequence[Corpus], training: bool) -> dict[str, object]:
+    # Simulated stutter adds versions of utterances to a corpus, and leaves it the same corpus.
+    own = (utterance for utterance in corpus.utterances if "version_of" not in utterance.columns)
+    listing = "\n".join(sorted(f"{utterance.id}\t{normalized(utterance.text)}" for utterance in own))
+    return {
+        "corpus": str(corpus.path),
+        "layout": corpus.layout,
+        "split": corpus.split,
+        "digest": hashlib.sha256(listing.encode(errors="replace")).hexdigest()[:16],
+        "all_test": not training and {utterance.split for utterance in corpus.utterances} <= {"", "test"},
+        "trained_splits": [[each.layout, each.split] for each in (corpus, *extras) if each.split],
+        "outside_data": sorted(extra.layout if extra.split else extra.path.name for extra in extras),
+    }
+
+
+def check_no_leak(card: dict[str, Any], summary: dict[str, Any], model: Path | str) -> None:
+    """Stop where the model is known to have been trained on what these manifests hold out."""
+    for layout, split in card["data"].get("trained_splits", []):
+        if layout == summary["layout"] and split != summary["split"]:
+            raise UserError(
+                f"{model} was trained on this corpus's {split} split, whose training speakers are test speakers "
+                f"in the {summary['split']} split. Keep to --split {split}, or use another model."
+            )
+    if summary["all_test"] and card["data"].get("digest") == summary["digest"]:
+        raise UserError(
+            f"{model} was trained on {summary['corpus']}, which names no splits, so its training rows would count as "
+            "test. Its scores come from the command that trained it, which also takes other options of decoding."
+        )
+
+
+def outside_data(card: dict[str, Any], summary: dict[str, Any]) -> list[str]:
+    """What a model used besides the corpus that it is scored on."""
+    trained_on = card["data"]["name"]
+    elsewhere = card["data"]["sets"] and trained_on != Path(summary["corpus"]).name
+    return [*card["outside_data"], *[f"the model's training data, {trained_on}"] * bool(elsewhere)]
+
+
+def describe_run(results: dict[str, Any]) -> list[str]:
+    data, outside = results["data"], ", ".join(results["outside_data"]) or "none"
+    split = f", the {data['split']} split" if data["split"] else ""
+    return [
+        f"System: {results['system']} ({results['parameters']:,} parameters)",
+        f"Data: {data['corpus']}{split}. Outside data: {outside}. Tuned on {results['tuned_on']}.",
+        *["This is the demo: synthetic speech, whose figures are not results."] * data["demo"],
+    ]

@@ -1,0 +1,1 @@
+"""What the detection recipe does around training."""

@@ -1,0 +1,26 @@
+"""`clips.jsonl` in a manifest folder: each clip's labels and groups."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from leitai.files import read_jsonl, write_jsonl
+
+CLIPS_FILE = "clips.jsonl"
+
+
+@dataclass(frozen=True)
+class Clip:
+    """One whose audio is unusable stays, and so counts as answered with no event."""
+
+    utt: str
+    split: str
+    labels: list[int]  # none for a clip that is only decoded
+    groups: dict[str, str]
+
+
+def read_clips(folder: Path) -> list[Clip]:
+    return [Clip(**row) for row in read_jsonl(folder / CLIPS_FILE)]
+
+
+def write_clips(folder: Path, clips: list[Clip]) -> None:
+    write_jsonl(folder / CLIPS_FILE, map(asdict, sorted(clips, key=lambda clip: clip.utt)))

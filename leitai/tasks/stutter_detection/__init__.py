@@ -1,0 +1,1 @@
+"""Training and exporting a detector of stuttering events."""

@@ -1,0 +1,106 @@
+"""Batches and losses for the detector."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from torch import Tensor
+
+from leitai.augment.pipeline import FeaturePipeline
+from leitai.data.feature_store import FeatureStore, bin_statistics
+from leitai.errors import UserError
+from leitai.metrics.events import best_thresholds, f1_scores
+from leitai.models.conformer import subsampled
+from leitai.models.event_detector import EventDetector
+from leitai.stutter.detector import long_enough
+from leitai.stutter.events import KINDS, labels_of
+from leitai.stutter.stages.clips import Clip, read_clips
+from leitai.tasks.recognition.sources import load_source
+from leitai.tasks.stutter_detection.config import DetectionConfig as Config
+from leitai.tasks.stutter_detection.finalize import finalize
+from leitai.tasks.stutter_detection.losses import contrastive_loss, label_loss
+from leitai.training.checkpoints import Weights
+from leitai.training.padding import feature_batch
+from leitai.training.task import Batch, Objective
+from leitai.training.transfer import source_card, stored_weights
+
+__all__ = ["Config", "build", "finalize"]
+
+
+class DetectionTask:
+    def __init__(self, config: Config, manifests: Path, features: Path) -> None:
+        self.config, self.store = config, FeatureStore(features)
+        self.pipeline = FeaturePipeline(self.store, config.frontend, config.augment, config.model.normalize)
+        heard = [clip for clip in read_clips(manifests) if clip.labels and clip.utt in self.store.items]
+        # A window of a longer clip might miss what its labels describe.
+        usable = [clip for clip in heard if self.pipeline.is_whole(clip.utt)]
+        train, dev = ([clip for clip in usable if clip.split == split] for split in ("train", "dev"))
+        if not (train and dev):
+            raise UserError("no train or no dev clip is under augment.longest_seconds. Cut them, or raise it.")
+        if not (config.augment.stutter.probability or any(any(clip.labels) for clip in train)):
+            raise UserError("no training clip has an event. For fluent speech, set augment.stutter.probability.")
+        self.too_long = [clip.utt for clip in heard if clip.split == "train" and not self.pipeline.is_whole(clip.utt)]
+        self.clips = {"train": balanced(train, config.loss.most_repeats), "dev": dev}
+        self.model = EventDetector(config.model, config.frontend.num_bins, len(KINDS))
+        self.model.encoder.subsampling.normalize_by(**bin_statistics([clip.utt for clip in train], self.pipeline.plain))
+
+    def seconds(self, split: str) -> list[float]:
+        return [self.pipeline.seconds(clip.utt, training=split == "train") for clip in self.clips[split]]
+
+    def data_digest(self) -> str:
+        splits = [[(c.utt, c.labels, self.store.items[c.utt].checksum) for c in each] for each in self.clips.values()]
+        return hashlib.sha256(json.dumps(splits).encode()).hexdigest()
+
+    def objectives(self) -> dict[str, Objective]:
+        if self.too_long:
+            print(f"note: {len(self.too_long)} clip(s) exceed augment.longest_seconds, and are not trained on")
+        return {"detector": Objective(list(self.model.parameters()), self.config.train.optimizer)}
+
+    def make_batch(self, split: str, items: Sequence[int], rngs: Sequence[Generator] | None) -> Batch:
+        features, labels = [], []
+        for index, clip in enumerate(self.clips[split][item] for item in items):
+            if rngs:
+                own, added = self.pipeline.stuttered(clip.utt, self.config.augment.stutter, rngs[index])
+            else:
+                own, added = self.pipeline.plain(clip.utt), []
+            features.append(long_enough(own))
+            labels.append(np.maximum(clip.labels, labels_of(added)))
+        return {**feature_batch(features), "labels": torch.from_numpy(np.stack(labels)).float()}
+
+    def loss(self, batch: Batch, objective: str, progress: float) -> Tensor:
+        frames, settings = self.model.encode(batch["features"], batch["lengths"]), self.config.loss
+        logits, frame_logits = self.model.classify(frames, batch["lengths"])
+        loss = label_loss(logits, batch["labels"], settings.focus)
+        if settings.contrastive_weight:
+            loss = loss + settings.contrastive_weight * contrastive_loss(
+                frames, frame_logits, subsampled(batch["lengths"])
+            )
+        return loss
+
+    def validate(self, batches: Iterable[Batch]) -> dict[str, float]:
+        """`f1` is at dev's own best thresholds, so it flatters."""
+        pairs = [(self.model(batch["features"], batch["lengths"])[0], batch["labels"]) for batch in batches]
+        logits, labels = (torch.cat(each).cpu() for each in zip(*pairs, strict=True))
+        probabilities, truth = logits.sigmoid().numpy(), labels.numpy() > 0
+        f1 = f1_scores(truth, probabilities > best_thresholds(truth, probabilities))["f1"]
+        return {"loss": label_loss(logits, labels).item(), "f1": f1}
+
+    def starting_weights(self, source: Path) -> Weights:
+        if source_card(source)["task"] == "recognition":
+            return load_source(source)[0].state_dict()
+        return stored_weights(source)
+
+
+def balanced(clips: list[Clip], most_repeats: int) -> list[Clip]:
+    """A clip comes as often as its rarest event is rarer than the commonest kind, up to `most_repeats`."""
+    labels = np.array([clip.labels for clip in clips])
+    counts = labels.sum(axis=0).clip(min=1)
+    repeats = np.rint((labels * counts.max() / counts).max(axis=1)).clip(1, most_repeats).astype(int)
+    return [clip for clip, count in zip(clips, repeats, strict=True) for _ in range(count)]
+
+
+build = DetectionTask
