@@ -1,4 +1,4 @@
-"""The memory and time that `leitai apply` takes on one very long recording, to diarize or to transcribe it.
+"""The memory and time that `leitai apply` takes on one very long recording.
 
 Usage: . ./path.sh; python3 bench/long_recording.py MODEL AUDIO... [--hours 5]
 
@@ -39,13 +39,10 @@ def main() -> None:
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         write_recording(Path(folder, "long.wav"), options.audio, options.hours)
-        cost = measure([sys.executable, "-m", "leitai", "apply", options.model, Path(folder, "long.wav"), "--json"])
-    answer = json.loads(cost.output)
-    found = "segments" if "segments" in answer else "words"
-    print(
-        f"{options.hours:g} hours: {cost.cpu_seconds:.0f} CPU seconds, {cost.megabytes:.0f} MB at the peak; "
-        f"{len(answer[found])} {found}"
-    )
+        command = [sys.executable, "-m", "leitai", "apply", options.model, Path(folder, "long.wav")]
+        cost = measure([*command, "--json", "--out", Path(folder, "out")])
+    counts = [f"{len(found)} {name}" for name, found in json.loads(cost.output).items() if isinstance(found, list)]
+    print(f"{options.hours:g} hours: {cost.cpu_seconds:.0f} CPU seconds, {cost.megabytes:.0f} MB at the peak;", *counts)
 
 
 if __name__ == "__main__":

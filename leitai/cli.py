@@ -51,6 +51,12 @@ def f1(options: argparse.Namespace) -> int:
     return score_f1(options)
 
 
+def restoration(options: argparse.Namespace) -> int:
+    from leitai.commands.score_restoration import score_restoration
+
+    return score_restoration(options)
+
+
 def add_metrics(scoring: argparse.ArgumentParser) -> None:
     metrics = scoring.add_subparsers(required=True)
 
@@ -81,6 +87,11 @@ def add_metrics(scoring: argparse.ArgumentParser) -> None:
             "--split", help="whose severities apply to AS-70's ids: challenge, paper or a level_split.json"
         )
 
+    speech = add("restoration", "of restored speech: PESQ, ESTOI, DNSMOS and WAcc", "a folder of clean audio")
+    speech.add_argument("--whisper", default="large", help="for WAcc: tiny to large, a folder, or none [large]")
+    speech.add_argument("--groups", type=Path, help="a table of each 'file' and its 'kind' of distortion")
+    speech.set_defaults(command=restoration)
+
     for name, about in (("cder", "of speakers' turns, with DER beside it"), ("der", "the same as cder")):
         turns = add(name, about, "an RTTM file, or a folder of them")
         turns.add_argument("--collar", type=float, default=0.0, help="seconds unscored either side of a boundary [0]")
@@ -97,7 +108,9 @@ def make_parser() -> Parser:
 
     applying = commands.add_parser("apply", help="run a trained model on files or folders")
     applying.add_argument("model", type=Path, metavar="MODEL", help="a model folder, such as exp/<tag>/model")
-    applying.add_argument("audio", type=Path, nargs="+", metavar="AUDIO")
+    applying.add_argument(
+        "audio", type=Path, nargs="+", metavar="AUDIO", help="files or folders; for restoration, - filters PCM"
+    )
     applying.add_argument("--out", type=Path, metavar="DIR", help="also write the answers into this folder")
     applying.add_argument("--json", action="store_true", help="print one JSON object a line, for each file")
     applying.add_argument("--pcm-format", help="ENCODING,RATE,CHANNELS of .pcm and .raw files [s16le,16000,1]")
@@ -108,6 +121,8 @@ def make_parser() -> Parser:
         "--hotwords", type=Path, metavar="FILE", help="for recognition: phrases to favour, one a line"
     )
     applying.add_argument("--align", action="store_true", help="for recognition: time the .txt beside each audio file")
+    applying.add_argument("--strength", type=float, help="for restoration: from 0, the input, to 1 [1]")
+    applying.add_argument("--rate", type=int, help="for restoration: the output's sample rate [the input's]")
     applying.add_argument("--encoding", default="utf-8", help="of those text files")
     applying.set_defaults(command=apply)
 

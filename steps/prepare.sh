@@ -8,11 +8,11 @@ set -euo pipefail
 cmd=run.py                # the launcher
 nj=1                      # files checked at a time
 layout=""                 # the modules that read the recipe's official corpora, with commas between them
-task=classification       # or diarization, recognition or detection
+task=classification       # or diarization, recognition, detection or restoration
 label=label               # for classification: the column to learn
 text_rules=""             # for recognition and detection: the module that reads the corpus's mark-up
 split=""                  # for recognition and detection: which of the corpus's published splits
-extra_corpus=()           # for diarization and recognition: more to train on
+extra_corpus=()           # for diarization, recognition and restoration: more speech
 training=true             # except for classification: false if the corpus is only decoded
 encoding=utf-8            # of the corpus's text files
 pcm_format=s16le,16000,1  # ENCODING,RATE,CHANNELS of .pcm and .raw files
@@ -27,7 +27,8 @@ case $task in
   diarization) program=(leitai.bin.prepare_diarization "${more[@]}") ;;
   recognition) program=(leitai.bin.prepare_recognition "${more[@]}" --text-rules "$text_rules" --split "$split") ;;
   detection) program=(leitai.bin.prepare_detection --training "$training" --text-rules "$text_rules" --split "$split") ;;
-  *) die "--task $task: expected classification, diarization, recognition or detection" ;;
+  restoration) program=(leitai.bin.prepare_restoration "${more[@]}") ;;
+  *) die "--task $task: expected classification, diarization, recognition, detection or restoration" ;;
 esac
 
 $cmd --show --num-threads "$nj" "$(dirname "$2")/log/prepare.log" \

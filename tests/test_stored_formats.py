@@ -1,7 +1,7 @@
 """What a release wrote opens in every later one. tests/data/format<N> is never regenerated.
 
 Its models are the helpers' TINY_SYSTEM, TINY_DIARIZER and TINY_RECOGNIZER, trained on their generated beeps,
-and the detector of the demo, trained on its synthetic speech.
+and the detector and the restorer of the demos, trained on their synthetic speech.
 """
 
 import numpy as np
@@ -14,12 +14,14 @@ from leitai.config import read_yaml
 from leitai.diarization.diarizer import Diarizer
 from leitai.models.event_detector import EventDetector
 from leitai.models.frame_classifier import FrameClassifier
+from leitai.models.restorer import RestorerNetwork
 from leitai.models.speaker import SpeakerNetwork
 from leitai.recognition.graphs import torch_network
 from leitai.recognition.recognizer import Recognizer
 from leitai.recognition.settings import Search
 from leitai.recognition.transcript import text_of
 from leitai.runtime.classifier import Classifier
+from leitai.runtime.restorer import Restorer
 from leitai.runtime.session import open_session
 from leitai.stutter.detector import Detector
 from leitai.tasks.recognition.sources import load_source
@@ -31,6 +33,7 @@ MODEL = ROOT / "tests" / "data" / "format1" / "model"
 DIARIZER = MODEL.with_name("diarizer")
 RECOGNIZER = MODEL.with_name("recognizer")
 DETECTOR = MODEL.with_name("detector")
+RESTORER = MODEL.with_name("restorer")
 
 
 def test_a_model_folder_gives_the_scores_that_it_gave():
@@ -100,3 +103,12 @@ def test_a_detector_gives_the_probabilities_that_it_gave_and_its_network_takes_i
     network.load_state_dict(load_weights(DETECTOR / "model.safetensors"))
     logits, _ = network(torch.from_numpy(detector.features(samples)))
     assert logits[0].sigmoid().tolist() == pytest.approx(stored, abs=0.05)
+
+
+def test_a_restorer_gives_the_speech_that_it_gave_and_its_network_takes_its_weights():
+    audio = beeps(400, 1, 44100)[None]
+    found = Restorer(RESTORER)(audio, 44100)
+    assert found.reshape(4, -1).std(axis=1) == pytest.approx([0.17078, 0.17043, 0.17188, 0.17103], rel=2e-3)
+    network = RestorerNetwork(experiment.parse_config(read_yaml(RESTORER / "config.yaml"), RESTORER).model)
+    torch.nn.ModuleDict({"restorer": network}).load_state_dict(load_weights(RESTORER / "model.safetensors"))
+    np.testing.assert_allclose(network.restore(torch.from_numpy(audio)).detach(), found, atol=1e-4)

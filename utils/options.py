@@ -122,6 +122,8 @@ def parse(options: dict[str, Option], arguments: list[str]) -> list[Action]:
     pending = list(arguments)
     while pending:
         argument = pending.pop(0)
+        if argument == "--":
+            return from_files + typed + [("positional", "", word) for word in pending]
         if not argument.startswith("-"):
             typed.append(("positional", "", argument))
             continue

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# Source this to read `--name value` and `--name=value` into variables. The other arguments stay in "$@".
+# Source this to read `--name value` and `--name=value` into variables. The other arguments, and all after
+# `--`, stay in "$@".
 #
 # A script declares an option above the line that sources this file, as an assignment with a comment:
 #     nj=1     # the number of jobs

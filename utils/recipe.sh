@@ -141,6 +141,17 @@ input_paths() {
   done
 }
 
+# For a recipe with the options $noise and $rir: checks them in stage 1, and sets $sounds to options that name the lists.
+list_sounds() {
+  local kind
+  sounds=()
+  for kind in noise rir; do
+    [ -n "${!kind}" ] || continue
+    sounds+=("--$kind" "$data/${kind}_$(checksum "${!kind}")")
+    step 1 "$kind" python3 -Pm local.sounds --encoding "$encoding" "$kind" "${!kind}" "${sounds[-1]}"
+  done
+}
+
 # reaches STAGE: whether this run goes as far as that stage.
 reaches() {
   [ "$1" -le "$stop_stage" ]

@@ -27,11 +27,14 @@ def overlay_folder() -> Path | None:
     return ROOT / ".deps" / f"{sys.implementation.cache_tag}-{zlib.crc32(sys.prefix.encode()):08x}"
 
 
-def requirements(dev: bool) -> list[str]:
+def requirements(extras: list[str]) -> list[str]:
     import tomllib
 
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-    return project["dependencies"] + (project["optional-dependencies"]["dev"] if dev else [])
+    optional = project["optional-dependencies"]
+    if unknown := set(extras) - optional.keys():
+        sys.exit(f"error: --extra {unknown.pop()}: the extras are {', '.join(optional)}")
+    return [*project["dependencies"], *(requirement for extra in extras for requirement in optional[extra])]
 
 
 def all_installed(wanted: list[str]) -> bool:
@@ -65,7 +68,7 @@ def fill_overlay(overlay: Path, wanted: list[str]) -> None:
     pip_install(sys.executable, "--no-deps", "--upgrade", "--target", str(overlay), *lacking)
 
 
-def fill_venv(wanted: list[str], dev: bool) -> None:
+def fill_venv(wanted: list[str], extras: list[str]) -> None:
     if running_in_venv() and all_installed(wanted):
         return
     print(f"Set-up: installing into {VENV}. The first time, this takes a few minutes.")
@@ -73,22 +76,23 @@ def fill_venv(wanted: list[str], dev: bool) -> None:
         base_python = getattr(sys, "_base_executable", sys.executable)
         if subprocess.run([base_python, "-m", "venv", str(VENV)]).returncode:
             sys.exit("error: could not make a virtual environment. On Debian or Ubuntu: apt-get install python3-venv")
-    project = f"{ROOT}[dev]" if dev else str(ROOT)
+    project = f"{ROOT}[{','.join(extras)}]" if extras else str(ROOT)
     pip_install(VENV / "bin" / "python3", "--constraint", str(ROOT / "constraints.txt"), "--editable", project)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--dev", action="store_true", help="also install the linters and test tools")
+    parser.add_argument("--extra", action="append", default=[], help="also install pesq, or transformers")
     parser.add_argument("--print-overlay", action="store_true", help="print the overlay folder, if one applies")
     options = parser.parse_args()
-    overlay = overlay_folder()
+    overlay, extras = overlay_folder(), options.extra + ["dev", "pesq", "transformers"] * options.dev
     if options.print_overlay:
         print(overlay or "")
     elif overlay:
-        fill_overlay(overlay, requirements(options.dev))
+        fill_overlay(overlay, requirements(extras))
     else:
-        fill_venv(requirements(options.dev), options.dev)
+        fill_venv(requirements(extras), extras)
 
 
 if __name__ == "__main__":

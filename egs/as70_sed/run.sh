@@ -26,7 +26,7 @@ if [ -z "$model" ]; then
   step 4 finalize steps/finalize.sh --cmd "$cpu_cmd" "$manifests" "$features" "$exp/checkpoints" "$exp/model"
 fi
 
-step 5 decode steps/detect.sh "${jobs[@]}" "${model:-$exp/model}" "$manifests" "$exp/decode"
+step 5 decode steps/in_jobs.sh "${jobs[@]}" -- leitai.bin.detect "${model:-$exp/model}" "$manifests" "$exp/decode"
 step 6 score python3 -Pm leitai.bin.score_events "$manifests" "$exp/decode" "$exp/results.json"
 ! reaches 6 || python3 -Pm leitai.bin.show_results "$exp/results.json"
 step 7 submit python3 -Pm leitai.bin.submit_events "$manifests" "$exp/decode" "$exp/sed_hyps.txt"

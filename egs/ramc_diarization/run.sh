@@ -29,13 +29,7 @@ fi
 step 0 corpus python3 -Pm leitai.bin.check_corpus "${layout[@]}" "$corpus" "$data/corpus.json"
 
 # Single voices train the speaker network. Dialogues, simulated if the corpus has none, serve for all else.
-sounds=()
-list_sounds() {
-  sounds+=("--$1" "$data/$1_$(checksum "$2")")
-  step 1 "$1" python3 -Pm local.sounds --encoding "$encoding" "$1" "$2" "${sounds[-1]}"
-}
-[ -z "$noise" ] || list_sounds noise "$noise"
-[ -z "$rir" ] || list_sounds rir "$rir"
+list_sounds
 more_voices=()
 for path in "${speaker_corpus[@]}"; do more_voices+=(--extra-corpus "$path"); done
 step 1 prepare "${prepare[@]}" "${reading[@]}" "${more_voices[@]}" "$corpus" "$data/manifests"

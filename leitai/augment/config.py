@@ -14,12 +14,13 @@ def _ordered(bounds: tuple[float, float]) -> tuple[float, float]:
 
 Probability = Annotated[float, Field(ge=0, le=1)]
 Share = Annotated[float, Field(ge=0, le=0.5)]
+Range = Annotated[tuple[float, float], AfterValidator(_ordered)]
 AbsolutePath = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
 
 
 class NoiseConfig(Section):
     probability: Probability = 0.0
-    snr_db: Annotated[tuple[float, float], AfterValidator(_ordered)] = (5.0, 25.0)
+    snr_db: Range = (5.0, 25.0)
     corpus: AbsolutePath | None = None
 
 

@@ -12,6 +12,7 @@ FORMATTERS = {
     "classification": "leitai.tasks.classification.results",
     "diarization": "leitai.diarization.stages.results",
     "recognition": "leitai.recognition.stages.results",
+    "restoration": "leitai.restoration.stages.results",
     "stutter_detection": "leitai.stutter.stages.results",
 }
 

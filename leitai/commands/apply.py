@@ -23,6 +23,7 @@ OWN_OPTIONS = {
     "stutter_detection": (),
     "diarization": ("speakers", "method"),
     "recognition": ("search", "hotwords", "align"),
+    "restoration": ("strength", "rate"),
 }
 
 
@@ -60,6 +61,8 @@ def mono_blocks(source: AudioSource, frontend: Frontend) -> Iterator[np.ndarray]
 def apply_model(options: Namespace) -> int:
     pcm_format, out = options.pcm_format or DEFAULT_PCM_FORMAT, options.out
     PcmFormat.parse(pcm_format)
+    if options.audio == [Path("-")]:
+        return _filter_pcm(model_folder(options.model), PcmFormat.parse(pcm_format), options)
     files, cores = _audio_files(options.audio, options.align), min(os.cpu_count() or 1, MOST_THREADS)
     applier = _applier(model_folder(options.model), files, options, threads=max(cores // len(files), 1))
     if out and out.exists() and not out.is_dir():
@@ -105,13 +108,34 @@ def _audio_files(paths: list[Path], with_texts: bool) -> list[Path]:
     return files
 
 
-def _applier(model: Path, files: list[Path], options: Namespace, threads: int) -> Applier:
-    task = "recognition" if is_wenet_folder(model) else read_card(model)["task"]
+def _checked_task(model: Path, options: Namespace) -> str:
+    task = "recognition" if is_wenet_folder(model) else str(read_card(model)["task"]).removeprefix("token_")
     if task not in OWN_OPTIONS:
         raise UserError(f"{model} is one part of a model. Name the whole, exp/<tag>/model.")
     for other, names in OWN_OPTIONS.items():
-        if other != task and (given := [name for name in names if getattr(options, name)]):
+        if other != task and (given := [name for name in names if _is_given(getattr(options, name))]):
             raise UserError(f"--{given[0]} is for {other}, and {model} is a model for {task}")
+    return task
+
+
+def _is_given(option: object) -> bool:
+    return option is not None and option is not False
+
+
+def _filter_pcm(model: Path, pcm: PcmFormat, options: Namespace) -> int:
+    if _checked_task(model, options) != "restoration":
+        raise UserError(f"only a restorer reads standard input. Give {model} files or folders.")
+    from leitai.commands.apply_restorer import filter_pcm
+
+    return filter_pcm(model, pcm, options)
+
+
+def _applier(model: Path, files: list[Path], options: Namespace, threads: int) -> Applier:
+    task = _checked_task(model, options)
+    if task == "restoration":
+        from leitai.commands.apply_restorer import RestorerApplier
+
+        return RestorerApplier(model, files, options, threads)
     if task == "diarization":
         from leitai.commands.apply_diarizer import DiarizerApplier
 

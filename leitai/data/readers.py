@@ -27,7 +27,9 @@ def find_reader(path: Path, official_layout: str = "") -> Reader:
         raise UserError(f"the corpus {path} does not exist. Correct --corpus, or the path in conf/db.sh.")
     official = [cast(Reader, importlib.import_module(name)) for name in official_layout.split(",") if name]
     readers: list[Reader] = [table, kaldi, *official]
-    for reader in readers:
+    # Any other file is taken for a table.
+    of_lists = [reader for reader in official if path.suffix.lower() == getattr(reader, "LIST_SUFFIX", None)]
+    for reader in of_lists + readers:
         if reader.matches(path):
             return reader
     found = "is not laid out as a corpus" if any(path.iterdir()) else "is empty"

@@ -8,10 +8,10 @@ from dataclasses import asdict
 from pathlib import Path
 
 from leitai.arguments import Parser
-from leitai.config import Settings, read_yaml, with_assignment, write_yaml
+from leitai.config import Settings, merged, read_yaml, with_assignment, write_yaml
 from leitai.data.summary import read_summary
 from leitai.errors import UserError, nearest
-from leitai.training.config import ExperimentConfig
+from leitai.training.config import ExperimentConfig, FilterbankConfig
 from leitai.training.experiment import check_same_config, parse_config, phases, recorded_run, write_config
 from leitai.training.hardware import Hardware
 
@@ -29,13 +29,21 @@ def configure_parser(description: str | None) -> Parser:
 
 
 def configure(options: Namespace, fitted_to: Callable[[Path, Settings], Settings] | None = None) -> Path:
-    """Write the experiment's config.yaml, and name its feature folder. `fitted_to` adapts settings to `--init-from`."""
+    """Write the experiment's config.yaml, and name its feature folder."""
+    return feature_folder(write_settings(options, fitted_to), options.manifests.parent)
+
+
+def write_settings(
+    options: Namespace, fitted_to: Callable[[Path, Settings], Settings] | None = None, given: Settings | None = None
+) -> ExperimentConfig:
+    """`fitted_to` adapts the settings to `--init-from`, and `given` are those that the recipe's own options set."""
     checkpoints = [options.exp / "checkpoints", *sorted(options.exp.glob("fold*/checkpoints"))]
     recorded = next(filter(None, map(recorded_run, checkpoints)), None)
     source, settings = chosen_settings(options, recorded["config"] if recorded else None)
     parse_config(settings, source)
     if options.init_from and fitted_to and (options.train_config or not recorded):
         settings = fitted_to(Path(options.init_from), settings)
+    settings = merged(settings, given or {})
     for assignment in options.set:
         settings = with_assignment(settings, assignment)
     if options.init_from:
@@ -44,7 +52,7 @@ def configure(options: Namespace, fitted_to: Callable[[Path, Settings], Settings
     for folder in checkpoints:
         check_same_config(folder, config)
     write_config(options.exp / "config.yaml", config)
-    return feature_folder(config, options.manifests.parent)
+    return config
 
 
 def chosen_settings(options: Namespace, started_with: Settings | None) -> tuple[Path, Settings]:
@@ -87,6 +95,7 @@ def default_config(conf: Path, manifests: Path, ngpu: int | None, init_from: boo
 
 def feature_folder(config: ExperimentConfig, data: Path, prefix: str = "") -> Path:
     """Named after its settings, which are written beside it, so that experiments share what they can."""
+    assert isinstance(config, FilterbankConfig)
     waveforms = any(phase.augment.needs_waveforms for phase in phases(config))
     settings = {"frontend": asdict(config.frontend), "waveforms": waveforms}
     digest = hashlib.sha256(repr(settings).encode()).hexdigest()[:8]

@@ -1,5 +1,6 @@
 """The sections that every experiment's configuration has."""
 
+from pathlib import Path
 from typing import ClassVar, Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
@@ -49,7 +50,21 @@ class ExperimentConfig(Section):
 
     task: str
     description: str = ""
-    frontend: Frontend = Frontend()
-    augment: AugmentConfig = AugmentConfig()
     train: TrainConfig = TrainConfig()
     pretrain: Settings | None = None
+
+    @property
+    def outside_corpora(self) -> list[Path]:
+        """The noises and rooms that training uses."""
+        return []
+
+
+class FilterbankConfig(ExperimentConfig):
+    """Of a task whose network hears stored filterbanks."""
+
+    frontend: Frontend = Frontend()
+    augment: AugmentConfig = AugmentConfig()
+
+    @property
+    def outside_corpora(self) -> list[Path]:
+        return self.augment.outside_corpora

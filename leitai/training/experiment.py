@@ -4,7 +4,7 @@ import platform
 from functools import partial
 from importlib import metadata
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 
@@ -24,6 +24,7 @@ from leitai.training.transfer import WEIGHTS_FILE, copy_weights, source_card, st
 RUN_FILE = "run.json"
 DATA_FACTS = ("layout", "split", "trained_splits", "digest", "demo", "sets")
 PACKAGES = ("torch", "numpy", "lhotse", "onnx", "onnxruntime", "av", "soxr")
+Config = TypeVar("Config", bound=ExperimentConfig)
 
 
 def parse_config(settings: Settings, source: object) -> ExperimentConfig:
@@ -34,17 +35,17 @@ def parse_config(settings: Settings, source: object) -> ExperimentConfig:
             f"{source} names no task. Start it with 'base:' and the path of one of the recipe's YAML files."
         )
     config: ExperimentConfig = validated(task_module(settings["task"]).Config, settings, source)
-    if config.pretrain is not None and first_phase(config).frontend != config.frontend:
+    if len({getattr(phase, "frontend", None) for phase in phases(config)}) > 1:
         raise UserError(f"{source}: pretrain cannot change the frontend, since both phases read the same features")
     return config
 
 
-def first_phase(config: ExperimentConfig) -> ExperimentConfig:
+def first_phase(config: Config) -> Config:
     settings = merged(config.model_dump(mode="json"), {**(config.pretrain or {}), "pretrain": None})
     return validated(type(config), settings, "pretrain")
 
 
-def phases(config: ExperimentConfig) -> list[ExperimentConfig]:
+def phases(config: Config) -> list[Config]:
     return [config] if config.pretrain is None else [first_phase(config), config]
 
 
@@ -144,7 +145,7 @@ def _inherited_splits(config: ExperimentConfig) -> list[list[str]]:
 
 
 def _outside_data(config: ExperimentConfig, manifests: Path) -> list[str]:
-    outside = {corpus_name(str(corpus)) for phase in phases(config) for corpus in phase.augment.outside_corpora}
+    outside = {corpus_name(str(corpus)) for phase in phases(config) for corpus in phase.outside_corpora}
     outside.update(read_summary(manifests).get("outside_data", []))
     if source := phases(config)[0].train.init_from:
         card = source_card(source)

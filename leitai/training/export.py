@@ -7,6 +7,8 @@ from pathlib import Path
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
+from torch.utils.flop_counter import FlopCounterMode
 
 from leitai.errors import UserError
 
@@ -39,3 +41,14 @@ def checked_difference(pairs: Iterable[tuple[np.ndarray, Tensor]]) -> float:
             f"the ONNX export differs from torch by {difference:.2g}. A layer of the model does not export."
         )
     return difference
+
+
+def multiply_adds(model: nn.Module, examples: tuple[Tensor, ...]) -> int:
+    """Of one call's matrix products and convolutions. Fused kernels are switched off, since they hide theirs."""
+    with (
+        torch.backends.mkldnn.flags(enabled=False, allow_tf32=None),
+        sdpa_kernel(SDPBackend.MATH),
+        FlopCounterMode(display=False) as counter,
+    ):
+        model(*examples)
+    return int(counter.get_total_flops()) // 2

@@ -6,25 +6,22 @@ import subprocess
 import sys
 import tarfile
 import tempfile
-from importlib import metadata
 from pathlib import Path
 
 import numpy as np
 
-import leitai
 from leitai.arguments import Parser, switch
 from leitai.data.manifests import cuts_with_audio, read_cuts
 from leitai.data.summary import read_summary
 from leitai.errors import UserError, run_main, some_of
-from leitai.files import write_lines, write_text
+from leitai.files import write_text
 from leitai.runtime.card import read_card
 from leitai.runtime.classifier import Classifier
 from leitai.runtime.frontend import Frontend
+from local.bundle import bundle_model
 from local.iflytek.description import describe
 
 TEMPLATE = Path(__file__).parent / "inference"
-LIBRARY = Path(leitai.__file__).parent
-ENGINE_FILES = ("__init__.py", "errors.py", "files.py", "runtime/*.py")
 REQUIREMENTS = ("numpy", "onnxruntime", "soxr")
 JUDGE_AUDIO = Frontend(sample_rate=16000)
 FILES_TRIED = 6
@@ -33,11 +30,7 @@ FILES_TRIED = 6
 def assemble(model: Path, folder: Path) -> None:
     shutil.copytree(TEMPLATE, folder, ignore=shutil.ignore_patterns("__pycache__"))
     (folder / "inference.sh").chmod(0o755)
-    shutil.copytree(model, folder / "model", ignore=shutil.ignore_patterns("*.safetensors", "config.yaml"))
-    (folder / "engine" / "runtime").mkdir(parents=True)
-    for file in (file for pattern in ENGINE_FILES for file in LIBRARY.glob(pattern)):
-        shutil.copy(file, folder / "engine" / file.relative_to(LIBRARY))
-    write_lines(folder / "requirements.txt", (f"{name}=={metadata.version(name)}" for name in REQUIREMENTS))
+    bundle_model(model, folder, REQUIREMENTS)
 
 
 def without_owner(member: tarfile.TarInfo) -> tarfile.TarInfo:

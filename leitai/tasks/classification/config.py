@@ -4,7 +4,7 @@ from pydantic import Field, NonNegativeFloat, model_validator
 
 from leitai.config import Section
 from leitai.models.classifier import ClassifierConfig
-from leitai.training.config import ExperimentConfig
+from leitai.training.config import FilterbankConfig
 
 
 class LossConfig(Section):
@@ -15,7 +15,7 @@ class LossConfig(Section):
     speaker_prior: NonNegativeFloat = 0.0
 
 
-class ClassificationConfig(ExperimentConfig):
+class ClassificationConfig(FilterbankConfig):
     model: ClassifierConfig
     loss: LossConfig = LossConfig()
 

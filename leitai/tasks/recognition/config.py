@@ -7,7 +7,7 @@ from leitai.augment.stutter import StutterAugmentConfig
 from leitai.config import Section
 from leitai.models.u2pp import U2ppConfig
 from leitai.recognition.settings import SearchConfig
-from leitai.training.config import ExperimentConfig
+from leitai.training.config import FilterbankConfig
 
 
 class TextConfig(Section):
@@ -26,7 +26,7 @@ class LossConfig(Section):
     ctc_backend: Literal["torch", "k2"] = "torch"
 
 
-class RecognitionConfig(ExperimentConfig):
+class RecognitionConfig(FilterbankConfig):
     AFTER_TRAINING = ("description", "search")
 
     augment: StutterAugmentConfig = StutterAugmentConfig()

@@ -4,7 +4,7 @@ from pydantic import Field, PositiveFloat, model_validator
 
 from leitai.config import Section
 from leitai.models.classifier import ClassifierConfig
-from leitai.training.config import ExperimentConfig
+from leitai.training.config import FilterbankConfig
 
 
 class SpeakerLossConfig(Section):
@@ -15,7 +15,7 @@ class SpeakerLossConfig(Section):
     short_seconds: tuple[PositiveFloat, ...] = ()
 
 
-class SpeakerConfig(ExperimentConfig):
+class SpeakerConfig(FilterbankConfig):
     model: ClassifierConfig
     companions: tuple[ClassifierConfig, ...] = ()
     loss: SpeakerLossConfig = SpeakerLossConfig()

@@ -5,7 +5,7 @@ from pydantic import Field, NonNegativeFloat, model_validator
 from leitai.augment.config import AugmentConfig
 from leitai.config import Section
 from leitai.models.classifier import FrameModelConfig
-from leitai.training.config import ExperimentConfig
+from leitai.training.config import FilterbankConfig
 
 MOVING_TIME = ("speeds", "crop_seconds", "longest_seconds", "time_stretch", "tempo_jitter", "mixup")
 
@@ -15,7 +15,7 @@ class DetectorLossConfig(Section):
     speechless_share: float = Field(default=0.0, ge=0, lt=1)
 
 
-class DetectorConfig(ExperimentConfig):
+class DetectorConfig(FilterbankConfig):
     task: str = "speech_activity"
     model: FrameModelConfig
     loss: DetectorLossConfig = DetectorLossConfig()

@@ -5,7 +5,7 @@ from pydantic import NonNegativeFloat, PositiveInt, model_validator
 from leitai.augment.stutter import StutterAugmentConfig
 from leitai.config import Section
 from leitai.models.event_detector import DetectorConfig
-from leitai.training.config import ExperimentConfig
+from leitai.training.config import FilterbankConfig
 
 
 class LossConfig(Section):
@@ -14,7 +14,7 @@ class LossConfig(Section):
     most_repeats: PositiveInt = 1
 
 
-class DetectionConfig(ExperimentConfig):
+class DetectionConfig(FilterbankConfig):
     augment: StutterAugmentConfig = StutterAugmentConfig()
     model: DetectorConfig = DetectorConfig()
     loss: LossConfig = LossConfig()

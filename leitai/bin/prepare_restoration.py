@@ -1,0 +1,23 @@
+"""Stage 1: write the manifests of corpora of clean speech, or of clean and degraded pairs."""
+
+from pathlib import Path
+
+from leitai.arguments import switch
+from leitai.data.corpus import ReadOptions
+from leitai.data.readers import prepare_parser, read_corpus
+from leitai.errors import run_main
+from leitai.restoration.stages.prepare import prepare_restoration
+
+
+def main() -> None:
+    parser = prepare_parser(__doc__)
+    parser.add_argument("--extra-corpus", type=Path, action="append", default=[])
+    parser.add_argument("--training", type=switch, default=True)
+    options = parser.parse_args()
+    reading = ReadOptions("", options.encoding, options.pcm_format, options.allow_commands)
+    corpora = [read_corpus(p.absolute(), reading, options.layout) for p in (options.corpus, *options.extra_corpus)]
+    prepare_restoration(corpora, options.manifests, {"demo": options.demo}, options.training, options.threads)
+
+
+if __name__ == "__main__":
+    run_main(main)

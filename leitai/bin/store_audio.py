@@ -1,0 +1,24 @@
+"""Stage 2: put one job's share of train and dev into the audio bank or, without --job, check that it is whole."""
+
+from pathlib import Path
+
+from leitai.arguments import Parser
+from leitai.data.audio_bank import finish_bank, store_job
+from leitai.errors import run_main
+
+
+def main() -> None:
+    parser = Parser(__doc__)
+    parser.add_argument("--job", type=int)
+    parser.add_argument("--jobs", type=int, default=1)
+    for name in ("manifests", "bank"):
+        parser.add_argument(name, type=Path)
+    options = parser.parse_args()
+    if options.job:
+        store_job(options.manifests, options.bank, options.job, options.jobs)
+    else:
+        finish_bank(options.manifests, options.bank)
+
+
+if __name__ == "__main__":
+    run_main(main)

@@ -1,0 +1,106 @@
+"""Audio that can be read from any point. A WAV or FLAC file stays where it is, and the rest is decoded once."""
+
+import zlib
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import soundfile
+
+from leitai.data.manifests import cuts_with_audio, read_cuts, share_of_job, source_of
+from leitai.data.summary import DATA_FORMAT_VERSION, read_summary
+from leitai.errors import UserError
+from leitai.files import read_json, read_jsonl, write_json, write_jsonl
+from leitai.runtime.frontend import resample
+
+if TYPE_CHECKING:
+    from lhotse.cut.data import DataCut
+
+BANK_FILE = "bank.json"
+TRAINED_WITH = ("train", "dev")
+# A recording's band ends where its long-term spectrum last comes this close to its peak.
+BAND_RANGE_DB, BAND_FRAME = 65, 512
+# Just under a resampler's or a codec's edge, the spectrum is already falling.
+BAND_MARGIN = 0.95
+
+
+@dataclass(frozen=True, slots=True)
+class BankItem:
+    utt: str
+    split: str
+    file: str  # absolute, or in the bank's folder
+    first: int
+    samples: int
+    rate: int
+    bandwidth: float
+    checksum: int
+    columns: dict[str, str]
+
+    @property
+    def seconds(self) -> float:
+        return self.samples / self.rate
+
+
+class AudioBank:
+    def __init__(self, folder: Path) -> None:
+        read_json(folder / BANK_FILE, DATA_FORMAT_VERSION)
+        self.folder = folder
+        self.items = sorted(_read_index(folder), key=lambda item: item.utt)
+
+    def read(self, item: BankItem, start: float, length: int, rate: float) -> np.ndarray:
+        """`length` mono samples at `rate`, from `start` seconds on, with zeros past the item's end."""
+        skipped = min(round(start * item.rate), item.samples)
+        count = min(int(length * item.rate / rate) + 2, item.samples - skipped)
+        try:
+            audio = soundfile.read(self.folder / item.file, count, item.first + skipped, dtype="float32")[0]
+        except soundfile.SoundFileError as error:
+            raise UserError(f"{item.file} cannot be read any more ({error}). Run again from --stage 1.") from None
+        samples = resample(audio.mean(axis=1) if audio.ndim > 1 else audio, item.rate, rate)[:length]
+        return np.pad(samples, (0, length - len(samples)))
+
+
+def store_job(manifests: Path, folder: Path, job: int, jobs: int) -> None:
+    (folder / str(job)).mkdir(parents=True, exist_ok=True)
+    items: list[BankItem] = []
+    for split in TRAINED_WITH:
+        for cut, audio in cuts_with_audio(share_of_job(read_cuts(manifests, [split]), job, jobs)):
+            samples, rate = audio.mean(axis=0), cut.sampling_rate
+            file, first = source_of(cut).location, round(cut.start * rate)
+            if not _seekable(cut):
+                file, first = f"{job}/{len(items)}.wav", 0
+                soundfile.write(folder / file, samples, rate, "PCM_24" if np.abs(samples).max() <= 1 else "FLOAT")
+            columns = {name: cell for name, cell in cut.supervisions[0].custom.items() if cell}
+            facts = (len(samples), rate, bandwidth(samples, rate), zlib.crc32(samples.tobytes()))
+            items.append(BankItem(cut.id, split, file, first, *facts, columns))
+    write_jsonl(folder / f"index.{job}.jsonl", map(asdict, items))
+
+
+def finish_bank(manifests: Path, folder: Path) -> None:
+    sets, found = read_summary(manifests)["sets"], len(_read_index(folder))
+    if found != (expected := sum(sets[split]["utterances"] for split in TRAINED_WITH)):
+        raise UserError(f"{folder} holds {found} of {expected} utterances")
+    write_json(folder / BANK_FILE, {"items": found}, DATA_FORMAT_VERSION)
+
+
+def bandwidth(samples: np.ndarray, rate: int) -> float:
+    frames = np.pad(samples, (0, -len(samples) % BAND_FRAME)).reshape(-1, BAND_FRAME)
+    power = np.square(np.abs(np.fft.rfft(frames[:: len(frames) // 100 + 1] * np.hanning(BAND_FRAME)))).mean(axis=0)
+    last = np.flatnonzero(power >= power.max() * 10 ** (-BAND_RANGE_DB / 10))[-1]
+    return BAND_MARGIN * float(last) * rate / BAND_FRAME
+
+
+def _read_index(folder: Path) -> list[BankItem]:
+    return [BankItem(**row) for path in folder.glob("index.*.jsonl") for row in read_jsonl(path)]
+
+
+def _seekable(cut: "DataCut") -> bool:
+    source, recording = source_of(cut), cut.recording
+    if source.is_command or source.headerless or np.size(cut.channel) != recording.num_channels:
+        return False
+    try:
+        info = soundfile.info(source.location)
+    except (soundfile.SoundFileError, UnicodeError):
+        return False
+    plain = info.subtype.startswith(("PCM", "FLOAT"))
+    return bool(plain and info.frames == recording.num_samples)

@@ -1,0 +1,1 @@
+"""Degrading speech, and restoring it without torch."""

@@ -1,0 +1,1 @@
+"""The restoration recipe's stages, apart from training."""

@@ -1,0 +1,1 @@
+"""Restoring speech with a causal band-split network."""

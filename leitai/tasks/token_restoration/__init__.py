@@ -1,0 +1,1 @@
+"""Restoring speech by generating a frozen codec's tokens, as the challenge's baseline does."""

@@ -1,0 +1,1 @@
+"""The CCF AATC 2025 challenge."""
