@@ -9,4 +9,4 @@ loss: {perceptual: 0.3}
 train:
   epochs: 12
   batch_items: 6
-  optimizer: {kind: muon, learning_rate: 0.007, momentum: 0.9, weight_decay: 0.02, warmup_share: 0.01, final_share: 0.02, clip_norm: 1}
+  optimizer: {kind: muon, learning_rate: 0.005, momentum: 0.9, weight_decay: 0.02, warmup_share: 0.01, final_share: 0.02, clip_norm: 1}

@@ -28,7 +28,9 @@ def unit_level(target: Tensor, degraded: Tensor) -> Tensor:
     ) ** -0.5
 
 
-def restoration_losses(estimate: Tensor, target: Tensor, bandwidths: Tensor, weights: LossConfig) -> dict[str, Tensor]:
+def restoration_losses(
+    estimate: Tensor, target: Tensor, degraded: Tensor, bandwidths: Tensor, weights: LossConfig
+) -> dict[str, Tensor]:
     """Each (batch,), for samples at a level of 1. Each crop's error is a root, so that nearly clean ones count too."""
     ours, theirs = (torch.view_as_real(spectra(each)).unbind(-1) for each in (estimate, target))
     powers = [real * real + imaginary * imaginary for real, imaginary in (ours, theirs)]
@@ -51,6 +53,6 @@ def restoration_losses(estimate: Tensor, target: Tensor, bandwidths: Tensor, wei
     found = {"spectral": (total.relu() + 1e-4).sqrt()}
     if weights.perceptual or not torch.is_grad_enabled():
         inside = (hz < bandwidths[:, None, None]).float()
-        fall, colouring = disturbance(powers[0] * inside, powers[1] * inside, BIN_HZ)
+        fall, colouring = disturbance(powers[0] * inside, powers[1] * inside, spectra(degraded).abs().square(), BIN_HZ)
         found |= {"quality": opinion_score(fall), "fall": fall, "colouring": colouring}
     return found

@@ -32,7 +32,7 @@ def _bark_bands(bin_hz: float) -> tuple[np.ndarray, np.ndarray, float]:
     return shares.astype(np.float32), (10 ** (thresholds_db / 10)).astype(np.float32), float(edges[-1] - edges[0])
 
 
-def disturbance(estimate: Tensor, target: Tensor, bin_hz: float) -> tuple[Tensor, Tensor]:
+def disturbance(estimate: Tensor, target: Tensor, degraded: Tensor, bin_hz: float) -> tuple[Tensor, Tensor]:
     """Power spectra of 32 ms frames, (batch, frames, bins) -> how far the raw score falls below 4.5, and the colouring.
 
     PESQ forgives a steady colouring, so a network would learn a resonance that scores well and sounds boxy. The
@@ -41,15 +41,18 @@ def disturbance(estimate: Tensor, target: Tensor, bin_hz: float) -> tuple[Tensor
     shares, thresholds, width = (torch.as_tensor(each, device=target.device) for each in _bark_bands(bin_hz))
     low, high = (round(hz / bin_hz) for hz in LEVEL_BAND_HZ)
     gain, wanted_gain = (LISTENING_LEVEL / _level(power[..., low:high]) for power in (estimate, target))
-    found = estimate[..., : len(shares)] @ shares
-    ours, theirs = found * gain, target[..., : len(shares)] @ shares * wanted_gain
+    ours, theirs = estimate[..., : len(shares)] @ shares * gain, target[..., : len(shares)] @ shares * wanted_gain
 
     def audible(power: Tensor, factor: float = 1) -> Tensor:
         return power * (power > factor * thresholds)
 
     speaking = audible(theirs, 100).sum(dim=2, keepdim=True) > 1e7
-    spectra = [(power * speaking).mean(dim=1) + 1e5 for power in (found * wanted_gain, theirs)]
-    colouring = ((spectra[0] / spectra[1]).log().square().mean(dim=1) + 1e-3).sqrt()
+    made, said, given = (
+        ((power[..., : len(shares)] @ shares) * wanted_gain * speaking).mean(dim=1).add(1e5).log()
+        for power in (estimate, target, degraded)
+    )
+    # A band that the input lacks may stay empty.
+    colouring = ((made - made.detach().clamp(torch.minimum(said, given), said)).square().mean(dim=1) + 1e-3).sqrt()
     colours = [(audible(power, 100) * speaking).mean(dim=1, keepdim=True) + 1000 for power in (ours, theirs)]
     theirs = theirs * (colours[0] / colours[1]).clamp(0.01, 100)
     # Slow changes of gain are forgiven too.

@@ -38,9 +38,9 @@ class RestorationTask(PairedTask):
 
     def loss(self, batch: Batch, objective: str, progress: float) -> Tensor:
         with torch.set_grad_enabled(objective == "restorer"):
-            estimate, target = self._restored(batch)
+            estimate, target, degraded = self._restored(batch)
         if not (adversary := self.config.adversary):
-            return self._figures(estimate, target, batch["bandwidths"])["loss"].mean()
+            return self._figures(estimate, target, degraded, batch["bandwidths"])["loss"].mean()
         top_share = batch["bandwidths"] / (SAMPLE_RATE / 2)
         judged = list(zip(*(self.model["adversary"](each, top_share) for each in (estimate, target)), strict=True))
         # Least squares (Mao et al., 2017), with feature matching (Kumar et al., 2019).
@@ -48,7 +48,7 @@ class RestorationTask(PairedTask):
             return _mean(fake[-1].square().mean() + (1 - real[-1]).square().mean() for fake, real in judged)
         unconvincing = _mean((1 - fake[-1]).square().mean() for fake, _ in judged)
         unlike = _mean((a - b.detach()).abs().mean() for fake, real in judged for a, b in zip(fake, real, strict=True))
-        own = self._figures(estimate, target, batch["bandwidths"])["loss"].mean()
+        own = self._figures(estimate, target, degraded, batch["bandwidths"])["loss"].mean()
         return own + adversary.weight * unconvincing + adversary.feature_weight * unlike
 
     def validate(self, batches: Iterable[Batch]) -> dict[str, float]:
@@ -58,14 +58,14 @@ class RestorationTask(PairedTask):
             name: torch.cat([each[name] for each in found]).mean().item() for name in ("loss", "spectral", "quality")
         }
 
-    def _restored(self, batch: Batch) -> tuple[Tensor, Tensor]:
+    def _restored(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
         scale = unit_level(batch["target"], batch["degraded"])
-        return self.network.restore(batch["degraded"]) * scale, batch["target"] * scale
+        return self.network.restore(batch["degraded"]) * scale, batch["target"] * scale, batch["degraded"] * scale
 
-    def _figures(self, estimate: Tensor, target: Tensor, bandwidths: Tensor) -> dict[str, Tensor]:
+    def _figures(self, estimate: Tensor, target: Tensor, degraded: Tensor, bandwidths: Tensor) -> dict[str, Tensor]:
         weights = self.config.loss
         with torch.autocast(target.device.type, enabled=False):
-            found = restoration_losses(estimate, target, bandwidths, weights)
+            found = restoration_losses(estimate, target, degraded, bandwidths, weights)
         if not weights.perceptual:
             return {**found, "loss": found["spectral"]}
         perceptual = 4.64 - found["quality"] + RAW_SCORE_SHARE * found["fall"] + COLOURING_SHARE * found["colouring"]
