@@ -58,6 +58,6 @@ def _rows(path: Path, columns: tuple[str, ...], options: ReadOptions) -> list[Ro
 
 
 def _majority(row: Row, column: str) -> str:
-    if not row[column].isdecimal():
+    if not (votes := row[column].removesuffix(".0")).isdecimal():
         raise UserError(f"{row.origin}: {column} is '{row[column]}', not a number of annotators")
-    return str(int(int(row[column]) >= MAJORITY))
+    return str(int(int(votes) >= MAJORITY))

@@ -11,11 +11,12 @@ from leitai.data.corpus import ReadOptions
 from leitai.data.readers import read_corpus
 from leitai.errors import UserError
 from leitai.restoration.codecs import Coding, coded
+from leitai.restoration.columns import CLEAN, KIND
 from leitai.restoration.degradations import BAND_LIMITERS, band_limited, reverberate, with_noise
 from leitai.restoration.simulator import FAMILIES, Simulator, SimulatorConfig
 from leitai.restoration.stages.held_out import read_pairs
 from leitai.restoration.stages.pairs import make_pairs
-from leitai.restoration.stages.prepare import CLEAN, KIND, prepare_restoration
+from leitai.restoration.stages.prepare import prepare_restoration
 from local.espeak import Synthesizer, Voice
 from tests.helpers import beeps, golden
 

@@ -197,3 +197,10 @@ def test_a_textgrid_covers_every_tier_without_gaps():
     assert re.findall('name = "(.*)"', text) == list(NAMES.values())
     assert tiers[0] == [("0", "0.5", "p"), ("0.5", "1", ""), ("1", "1.5", "p"), ("1.5", "3.0", "")]
     assert tiers[1:] == [[("0", "3.0", "")]] * 3 + [[("0", "2", ""), ("2", "3.0", "i")]]
+
+
+def test_a_label_file_saved_with_decimal_commas(tmp_path):
+    root = release(tmp_path / "as70")
+    (root / "ref" / "0001.csv").write_text(HEADER.replace(",", ";") + "0,25;1,5;A;0;0;0;1;0;我[我]\n")
+    clip = read_corpus(root, ReadOptions(label=""), "local.as70.clips").utterances[0]
+    assert (clip.start, clip.end, clip.columns["wr"]) == (0.25, 1.5, "1")

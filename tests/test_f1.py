@@ -34,6 +34,7 @@ def test_a_missing_clip_has_no_event_and_a_kind_without_hits_scores_nothing(tmp_
 @pytest.mark.parametrize(
     "text",
     [
+        "a 1E+00,0,0,1,0\n,,,,\nmy b 0,0,0,0,1\n",
         "\ufeffa 1,0,0,1,0\r\n\r\nmy b\t0, 0, 0, 0, 1\r\n",
         "a,1,0,0,1,0\nmy b,0,0,0,0,1\n",
         "a 1.0 0.0 0.0 1.0 0.0\nmy b 0 0 0 0 1\n",

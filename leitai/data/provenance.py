@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from leitai import __version__
 from leitai.data.corpus import Corpus
 from leitai.data.splits import assign_splits, split_name
 from leitai.errors import UserError
@@ -58,6 +59,18 @@ def outside_data(card: dict[str, Any], summary: dict[str, Any]) -> list[str]:
     trained_on = card["data"]["name"]
     elsewhere = card["data"]["sets"] and trained_on != Path(summary["corpus"]).name
     return [*card["outside_data"], *[f"the model's training data, {trained_on}"] * bool(elsewhere)]
+
+
+def run_facts(card: dict[str, Any], summary: dict[str, Any]) -> dict[str, Any]:
+    """What results say of the model and the data."""
+    return {
+        "leitai": __version__,
+        "data": {key: summary[key] for key in ("corpus", "layout", "split", "demo")},
+        "system": card["description"],
+        "parameters": card["parameters"],
+        "training_seconds": card.get("training_seconds"),
+        "outside_data": outside_data(card, summary),
+    }
 
 
 def describe_run(results: dict[str, Any]) -> list[str]:

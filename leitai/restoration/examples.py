@@ -11,8 +11,8 @@ from pydantic import Field, PositiveInt
 from leitai.augment.config import Probability, Share
 from leitai.config import Section
 from leitai.data.audio_bank import AudioBank, BankItem
+from leitai.restoration.columns import CLEAN, KIND
 from leitai.restoration.simulator import Simulator, SimulatorConfig, recoloured
-from leitai.restoration.stages.prepare import CLEAN, KIND
 from leitai.runtime.framing import SAMPLE_RATE
 from leitai.runtime.frontend import FULL_SCALE
 

@@ -27,7 +27,7 @@ LINE = re.compile(r"(.+?)[\s,;]+" + r"[\s,;]+".join([r"([^\s,;]+)"] * len(KINDS)
 
 def label(cell: str, kind: str, origin: str) -> int:
     typed = unicodedata.normalize("NFKC", cell).strip().lower()
-    if not re.fullmatch(r"[01]([.,]0*)?|true|false", typed):
+    if not re.fullmatch(r"[01]([.,]0*)?(e\+?0+)?|true|false", typed):
         raise UserError(
             f"{origin}: the label {kind} is {f'{cell!r}' if cell else 'missing'}. Write 0 or 1 under '{kind}'."
         )
@@ -52,6 +52,8 @@ def read_labels(path: Path, encoding: str = "utf-8") -> dict[str, list[int]]:
         rows = [(row.origin, row[key], own) for row in table.rows if (own := labels_in(row.cells, row.origin))]
     else:
         for origin, line in numbered_lines(path, encoding):
+            if not line.strip(",; \t"):  # a spreadsheet's empty row
+                continue
             match = (official := OFFICIAL_LINE.fullmatch(line)) or LINE.fullmatch(line.replace('"', ""))
             if not match or (not official and re.search(r"[,;]|\s[01]$", match[1])):
                 raise UserError(f"{origin}: expected an id and five labels, such as '0051-00000 0,0,1,0,1'")

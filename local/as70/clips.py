@@ -59,7 +59,7 @@ def _clips(file: Path, audio: AudioSource, options: ReadOptions) -> Iterator[Utt
     for number, row in enumerate(table.rows):
         kind = row["category"].upper()
         try:
-            start, end = float(row["start"]), float(row["stop"])
+            start, end = (float(row[name].replace(",", ".")) for name in ("start", "stop"))
         except ValueError:
             start = end = -1
         if not (0 <= start < 1e6 and 0 <= end < 1e6) or kind not in layout.NAMES:

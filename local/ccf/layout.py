@@ -8,7 +8,7 @@ from leitai.data.corpus import Corpus, ReadOptions, Utterance
 from leitai.data.splits import split_of_folder
 from leitai.errors import UserError, some_of
 from leitai.files import numbered_lines
-from leitai.restoration.stages.prepare import CLEAN, KIND
+from leitai.restoration.columns import CLEAN, KIND
 
 DESCRIPTION = "a folder with clean/ and noisy/, the folder above train_v1/ and the dev set, or train_v1.jsonl"
 LIST_SUFFIX = ".jsonl"

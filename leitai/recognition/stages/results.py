@@ -3,8 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from leitai import __version__
-from leitai.data.provenance import describe_run, outside_data
+from leitai.data.provenance import describe_run, run_facts
 from leitai.data.summary import read_summary
 from leitai.data.units import syllables
 from leitai.metrics.cer import Edits, align, aligned_texts, cer_scores
@@ -53,12 +52,7 @@ def score_experiment(manifests: Path, decoded: Path) -> tuple[dict[str, Any], di
         sets[split] = {**searches[headline], "reference": first, "search": headline, "searches": searches}
     results = {
         "task": "recognition",
-        "leitai": __version__,
-        "data": {key: summary[key] for key in ("corpus", "layout", "split", "demo")},
-        "system": card["description"],
-        "parameters": card["parameters"],
-        "training_seconds": card.get("training_seconds"),
-        "outside_data": outside_data(card, summary),
+        **run_facts(card, summary),
         "decoding": {**card["decoding"], "hotwords": card["hotwords"]},
         "tuned_on": "dev" if card["decoding"]["tuned_on"] else "nothing",
         "sets": sets,

@@ -12,9 +12,9 @@ from lhotse.cut.data import DataCut
 
 from leitai.data.manifests import cuts_with_audio, read_cuts, source_of
 from leitai.data.summary import read_summary
+from leitai.restoration.columns import CLEAN, CORPUS, KIND
 from leitai.restoration.simulator import UNTOUCHED, Simulator, SimulatorConfig
 from leitai.restoration.stages.held_out import CLEAN_SUFFIX, HeldOutPair, write_pairs
-from leitai.restoration.stages.prepare import CLEAN, CORPUS, KIND
 from leitai.runtime.framing import SAMPLE_RATE
 from leitai.runtime.frontend import resample
 

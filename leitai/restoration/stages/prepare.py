@@ -9,10 +9,8 @@ from leitai.data.manifests import write_sets
 from leitai.data.provenance import corpus_facts, give_splits
 from leitai.data.splits import SPLITS
 from leitai.errors import UserError
+from leitai.restoration.columns import CLEAN, CORPUS, KIND
 from leitai.terminal import aligned
-
-# A degraded utterance has a kind, and the id of its clean one unless it is only to be restored. All name a corpus.
-KIND, CLEAN, CORPUS = "degradation", "degradation_of", "corpus"
 
 
 def prepare_restoration(

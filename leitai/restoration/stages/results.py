@@ -4,8 +4,7 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from leitai import __version__
-from leitai.data.provenance import describe_run, outside_data
+from leitai.data.provenance import describe_run, run_facts
 from leitai.data.summary import RESULTS_FORMAT_VERSION, read_summary
 from leitai.errors import UserError
 from leitai.files import read_json, read_jsonl, write_json, write_jsonl
@@ -51,12 +50,7 @@ def score_experiment(model: Path, pairs: Path, inputs: Path, outputs: Path) -> d
     names = sorted({row["set"] for row in after["files"]})
     return {
         "task": "restoration",
-        "leitai": __version__,
-        "data": {key: summary[key] for key in ("corpus", "layout", "split", "demo")},
-        "system": card["description"],
-        "parameters": card["parameters"],
-        "training_seconds": card["training_seconds"],
-        "outside_data": outside_data(card, summary),
+        **run_facts(card, summary),
         "tuned_on": "dev",
         "sets": {name: summarize(of_set(after, name), after["whisper"], of_set(before, name)) for name in names},
     }

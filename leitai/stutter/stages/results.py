@@ -3,8 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from leitai import __version__
-from leitai.data.provenance import describe_run, outside_data
+from leitai.data.provenance import describe_run, run_facts
 from leitai.data.summary import read_summary
 from leitai.errors import UserError
 from leitai.metrics.events import event_scores
@@ -24,12 +23,7 @@ def score_experiment(manifests: Path, decoded: Path) -> dict[str, Any]:
             sets[split] = event_scores(references, read_labels(decoded / split / "hyp.txt"), groups)
     return {
         "task": "stutter_detection",
-        "leitai": __version__,
-        "data": {key: summary[key] for key in ("corpus", "layout", "split", "demo")},
-        "system": card["description"],
-        "parameters": card["parameters"],
-        "training_seconds": card["training_seconds"],
-        "outside_data": outside_data(card, summary),
+        **run_facts(card, summary),
         "thresholds": card["thresholds"],
         "tuned_on": "dev",
         "sets": sets,
