@@ -133,7 +133,7 @@ def test_the_wrong_option_or_folder_is_named(demo, model):
     audio = demo.corpus / "MDT2021S003" / "WAV" / f"{NAME}.wav"
     assert "nearest is 'vbx'" in leitai("apply", demo.exp, audio, "--method", "vb", ok=False).stderr
     assert "one part of a model" in leitai("apply", demo.exp / "embedding", audio, ok=False).stderr
-    assert "is a classifier" in leitai("apply", model, audio, "--speakers", "2", ok=False).stderr
+    assert "is a model for classification" in leitai("apply", model, audio, "--speakers", "2", ok=False).stderr
 
 
 def test_diarizing_needs_no_torch():

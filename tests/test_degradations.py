@@ -115,9 +115,15 @@ def test_the_releases_pairs_keep_their_names_and_rates_and_a_broken_one_still_co
 
 
 def test_a_version_is_held_out_with_its_clean_file(release, tmp_path):
-    pairs = held_out(release / "train_v1", tmp_path)
+    pairs = held_out((release / "train_v1").rename(release / "mine"), tmp_path)
     numbers = {name: {pair.utt[-8:] for pair in pairs if pair.set.startswith(name)} for name in ("dev", "test")}
     assert list(map(len, numbers.values())) == [1, 1] and numbers["dev"] != numbers["test"]
+
+
+def test_a_model_is_not_scored_on_the_training_folder(release, tmp_path):
+    corpus = read_corpus(release / "train_v1", ReadOptions(""), LAYOUTS)
+    with pytest.raises(UserError, match="no usable dev or test audio"):
+        prepare_restoration([corpus], tmp_path / "manifests", {"demo": False}, training=False)
 
 
 def test_a_list_with_another_machines_paths_finds_the_files(release):

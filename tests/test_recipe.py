@@ -135,7 +135,7 @@ def test_outside_data_is_marked_and_kept_out_of_a_submission(demo, corpus):
         (["--stop-stag", "1"], "The nearest is --stop-stage"),
         (["--stage", "9"], "the stages are 0 to 7"),
         (["--tag", "../up"], "a tag names one folder"),
-        (["--recipe", "iflytek"], "The recipes are: iflytek_dialect"),
+        (["--recipe", "iflytek"], "The recipes are: as70_asr"),
         (["--recip", "x"], "The nearest is --recipe"),
         (["--corpus", ""], "--corpus is empty"),
         (["--corpus", "my", "data"], "goes in quotes"),

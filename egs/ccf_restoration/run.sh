@@ -13,7 +13,10 @@ model=""         # train nothing, and restore the corpus with this model folder
 . "$(dirname "${BASH_SOURCE[0]}")/../../utils/recipe.sh"
 
 input_paths extra_corpus noise rir
-[ ! -d "$whisper" ] || input_paths whisper
+[[ $whisper =~ ^(none|tiny|base|small|medium|large|)$ ]] || {
+  [ -d "$whisper" ] || die "--whisper $whisper: expected tiny, base, small, medium, large, a model's folder, or none"
+  input_paths whisper
+}
 more_speech=()
 for path in "${extra_corpus[@]}"; do
   corpus_name+=+$(basename "${path%/index.tsv}")
@@ -46,6 +49,8 @@ if [ -z "$model" ]; then
 fi
 
 step 5 restore steps/in_jobs.sh "${jobs[@]}" -- leitai.bin.restore "$model" "$held_out" "$exp/restored"
+# A large Whisper takes 6 GB, so only one job loads it.
+[[ $whisper =~ ^(none|tiny|base)$ ]] || jobs=(--cmd "$cpu_cmd" --nj 1)
 judging=(steps/in_jobs.sh "${jobs[@]}" -- leitai.bin.judge_restoration --whisper "$whisper")
 inputs=${held_out}_scores_$(checksum "$whisper")
 step 6 "score inputs" "${judging[@]}" "$held_out" "$inputs"

@@ -25,7 +25,7 @@ class Whisper:
     def __init__(self, name: str) -> None:
         if name not in SIZES and not Path(name).is_dir():
             raise UserError(f"--whisper {name}: expected {', '.join(SIZES)}, a model's folder, or none")
-        library, source = transformers("WAcc"), SIZES.get(name, name)
+        library, source = transformers("WAcc, which --whisper none leaves out,"), SIZES.get(name, name)
         self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
         try:
             self.processor = library.WhisperProcessor.from_pretrained(source)

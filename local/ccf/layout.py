@@ -30,8 +30,7 @@ def read(path: Path, options: ReadOptions) -> Corpus:
         split = split_of_folder(part.name) or ""
         if not split and len(parts) > 1:
             raise UserError(f"{part} is one of several sets. Start its name with train, dev or test.")
-        # One folder of pairs to train on is split here, whatever its name.
-        _read_part(corpus, part, "" if len(parts) == 1 and split == "train" else split, options)
+        _read_part(corpus, part, split, options)
     if (path / "train_v1").is_dir():
         corpus.expected_counts = {"dev": DEV_PAIRS}
     return corpus
@@ -69,7 +68,7 @@ def _read_part(corpus: Corpus, part: Path, split: str, options: ReadOptions) -> 
 
 
 def _read_list(corpus: Corpus, options: ReadOptions) -> None:
-    folder = corpus.path.parent
+    folder, split = corpus.path.parent, split_of_folder(corpus.path.stem) or ""
     for origin, line in numbered_lines(corpus.path, options.encoding):
         try:
             row = json.loads(line)
@@ -84,4 +83,4 @@ def _read_list(corpus: Corpus, options: ReadOptions) -> None:
             file = folder / path if (folder / path).is_file() else folder.joinpath(*tail)
             columns = {KIND: KINDS.get(tail[0], "noisy"), CLEAN: str(paths[0])} if index else {}
             source = AudioSource(str(file), pcm_format=options.pcm_format)
-            corpus.utterances.append(Utterance(str(path), source, origin, columns=columns))
+            corpus.utterances.append(Utterance(str(path), source, origin, split=split, columns=columns))
