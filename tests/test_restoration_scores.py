@@ -6,6 +6,7 @@ import json
 import numpy as np
 import pytest
 import soundfile
+import torch
 
 from leitai.metrics.speech_quality import pesq_score
 from leitai.metrics.word_accuracy import Heard, error_rate, normalized
@@ -109,7 +110,7 @@ def test_gains_are_paired_and_a_file_without_a_reference_has_only_dnsmos():
     assert "2.00 -> 2.50" in format_scores(found, "dev") and found["by_kind"]["other"]["pesq"] is None
 
 
-def test_whisper_misses_what_is_cut(tmp_path, speech):
+def test_whisper_misses_what_is_cut_and_repeats_its_guesses_at_chinese(tmp_path, speech):
     import huggingface_hub
 
     try:
@@ -118,5 +119,12 @@ def test_whisper_misses_what_is_cut(tmp_path, speech):
         pytest.skip("Whisper cannot be downloaded")
     soundfile.write(tmp_path / "whole.wav", speech, 16000)
     soundfile.write(tmp_path / "half.wav", speech[: len(speech) // 2], 16000)
-    row = Judge("tiny")(tmp_path / "whole.wav", tmp_path / "half.wav")
+    judge = Judge("tiny")
+    row = judge(tmp_path / "whole.wav", tmp_path / "half.wav")
     assert row["said"].language == "en" and "morning" in row["said"].text and 10 < row["wacc"] < 70
+    mandarin = Synthesizer().speak("今天早上老师和学生一起去北京，晚上回家吃饭", "cmn", Voice("f3", 50, 150), 16000)
+    judge.whisper.model.detect_language = lambda **_: torch.tensor(
+        [judge.whisper.model.generation_config.lang_to_id["<|zh|>"]]
+    )
+    first, second = (judge.whisper(mandarin, 16000) for _ in range(2))
+    assert first == second and first.language == "zh" and first.text

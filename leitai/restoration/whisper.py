@@ -43,8 +43,8 @@ class Whisper:
         torch.manual_seed(0)
         language, texts = "", []
         for piece in np.split(samples, range(size, len(samples), size)):
-            features = self.processor(piece, sampling_rate=RATE, return_tensors="pt").input_features
-            encoded = self.model.get_encoder()(features.to(self.device))
+            features = self.processor(piece, sampling_rate=RATE, return_tensors="pt").input_features.to(self.device)
+            encoded = self.model.get_encoder()(features)
             if not language:
                 token = self.model.detect_language(encoder_outputs=encoded)
                 language = self.processor.tokenizer.convert_ids_to_tokens(token.tolist())[0].strip("<|>")
@@ -52,6 +52,6 @@ class Whisper:
             if language == "zh":
                 prompt = self.processor.get_prompt_ids(MANDARIN_PROMPT, return_tensors="pt").to(self.device)
                 settings |= {"prompt_ids": prompt, **FALLBACK}
-            tokens = self.model.generate(encoder_outputs=encoded, **settings)
+            tokens = self.model.generate(features, encoder_outputs=encoded, **settings)
             texts.append(self.processor.decode(tokens[0], skip_special_tokens=True))
         return Heard(language, "".join(texts))
