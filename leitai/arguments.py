@@ -23,6 +23,14 @@ class Parser(argparse.ArgumentParser):
         self.exit(2, f"{self.format_usage()}error: {message}\n")
 
 
+def job_parser(description: str | None) -> Parser:
+    """For a program that does one job's share of the work or, without --job, gathers what the jobs wrote."""
+    parser = Parser(description)
+    parser.add_argument("--job", type=int)
+    parser.add_argument("--jobs", type=int, default=1)
+    return parser
+
+
 def switch(text: str) -> bool:
     """A shell step's `true` or `false`."""
     return {"true": True, "false": False}[text]

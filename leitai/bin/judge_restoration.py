@@ -2,15 +2,13 @@
 
 from pathlib import Path
 
-from leitai.arguments import Parser
+from leitai.arguments import job_parser
 from leitai.errors import run_main
 from leitai.restoration.stages.results import judge_job, merge_jobs
 
 
 def main() -> None:
-    parser = Parser(__doc__)
-    parser.add_argument("--job", type=int)
-    parser.add_argument("--jobs", type=int, default=1)
+    parser = job_parser(__doc__)
     parser.add_argument("--whisper", required=True)
     parser.add_argument("--restored", type=Path)
     parser.add_argument("--inputs", type=Path, help="the inputs' scores, whose transcripts are used again")

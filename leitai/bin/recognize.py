@@ -2,16 +2,14 @@
 
 from pathlib import Path
 
-from leitai.arguments import Parser
+from leitai.arguments import job_parser
 from leitai.errors import run_main
 from leitai.recognition.recognizer import Recognizer
 from leitai.recognition.stages.decoding import chosen_searches, decode_job, merge_jobs
 
 
 def main() -> None:
-    parser = Parser(__doc__)
-    parser.add_argument("--job", type=int)
-    parser.add_argument("--jobs", type=int, default=1)
+    parser = job_parser(__doc__)
     parser.add_argument("--search", action="append", default=[])
     parser.add_argument("--hotwords", default="")
     parser.add_argument("--encoding", default="utf-8")

@@ -2,15 +2,13 @@
 
 from pathlib import Path
 
-from leitai.arguments import Parser
+from leitai.arguments import job_parser
 from leitai.errors import run_main
 from leitai.restoration.stages.decoding import check_restored, restore_job
 
 
 def main() -> None:
-    parser = Parser(__doc__)
-    parser.add_argument("--job", type=int)
-    parser.add_argument("--jobs", type=int, default=1)
+    parser = job_parser(__doc__)
     for name in ("model", "pairs", "restored"):
         parser.add_argument(name, type=Path)
     options = parser.parse_args()

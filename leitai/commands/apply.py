@@ -60,9 +60,9 @@ def mono_blocks(source: AudioSource, frontend: Frontend) -> Iterator[np.ndarray]
 
 def apply_model(options: Namespace) -> int:
     pcm_format, out = options.pcm_format or DEFAULT_PCM_FORMAT, options.out
-    PcmFormat.parse(pcm_format)
+    pcm = PcmFormat.parse(pcm_format)
     if options.audio == [Path("-")]:
-        return _filter_pcm(model_folder(options.model), PcmFormat.parse(pcm_format), options)
+        return _filter_pcm(model_folder(options.model), pcm, options)
     files, cores = _audio_files(options.audio, options.align), min(os.cpu_count() or 1, MOST_THREADS)
     applier = _applier(model_folder(options.model), files, options, threads=max(cores // len(files), 1))
     if out and out.exists() and not out.is_dir():

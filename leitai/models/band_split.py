@@ -3,18 +3,15 @@
 Everything is (frames, batch, bands or bins, values).
 """
 
-from collections.abc import Sequence
-
 import torch
 from pydantic import PositiveInt
 from torch import Tensor, nn
 
 from leitai.config import Section
 
-Tiers = Sequence[tuple[int, int]]  # from low to high: a number of bands, and the bins in each
-
 
 class BandConfig(Section):
+    # From low to high: a number of bands, and the bins in each.
     tiers: tuple[tuple[PositiveInt, PositiveInt], ...] = ((16, 6), (5, 18), (3, 109))
     size: PositiveInt = 48
     blocks: PositiveInt = 2

@@ -16,9 +16,9 @@ FLOOR = 1e-5
 UPPER_BAND_WEIGHT = 0.25
 
 
-def spectra(samples: Tensor, frame: int = FRAME) -> Tensor:
+def spectra(samples: Tensor) -> Tensor:
     """(batch, time) -> (batch, frames, bins), complex."""
-    return torch.fft.rfft(samples.unfold(1, frame, frame // 2) * torch.hann_window(frame, device=samples.device))
+    return torch.fft.rfft(samples.unfold(1, FRAME, FRAME // 2) * torch.hann_window(FRAME, device=samples.device))
 
 
 def unit_level(target: Tensor, degraded: Tensor) -> Tensor:
