@@ -32,7 +32,7 @@ def try_program(program: Path, inputs: list[Path], outputs: Path) -> str:
     with tempfile.TemporaryDirectory() as scratch:
         for file in inputs:
             shutil.copy(file, scratch)
-        command = [sys.executable, "-B", "-E", str(program / "restore.py"), scratch, f"{scratch}/restored"]
+        command = [sys.executable, "-B", str(program / "restore.py"), scratch, f"{scratch}/restored"]
         done = subprocess.run(command, capture_output=True, text=True)
         if done.returncode:
             raise UserError(f"the submitted program failed:\n{done.stderr}")
