@@ -7,9 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from leitai.arguments import Parser
-from leitai.restoration.degradations import fitted
 from leitai.runtime.framing import SAMPLE_RATE
-from leitai.runtime.frontend import FULL_SCALE, resample
+from leitai.runtime.frontend import FULL_SCALE, fitted, resample
 from leitai.runtime.session import open_session
 
 Enhancer = Callable[[np.ndarray], np.ndarray]  # mono at 44.1 kHz, in and out

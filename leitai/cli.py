@@ -57,6 +57,12 @@ def restoration(options: argparse.Namespace) -> int:
     return score_restoration(options)
 
 
+def sisdr(options: argparse.Namespace) -> int:
+    from leitai.commands.score_separation import score_separation
+
+    return score_separation(options)
+
+
 def add_metrics(scoring: argparse.ArgumentParser) -> None:
     metrics = scoring.add_subparsers(required=True)
 
@@ -91,6 +97,10 @@ def add_metrics(scoring: argparse.ArgumentParser) -> None:
     speech.add_argument("--whisper", default="large", help="for WAcc: tiny to large, a folder, or none [large]")
     speech.add_argument("--groups", type=Path, help="a table of each 'file' and its 'kind' of distortion")
     speech.set_defaults(command=restoration)
+
+    sources = add("sisdr", "of separated sources: SI-SDR and SDR", "a folder of <mixture>/source<k>.wav")
+    sources.add_argument("--groups", type=Path, help="a table of each source's 'file' and 'kind' [REF/kinds.tsv]")
+    sources.set_defaults(command=sisdr)
 
     for name, about in (("cder", "of speakers' turns, with DER beside it"), ("der", "the same as cder")):
         turns = add(name, about, "an RTTM file, or a folder of them")

@@ -10,7 +10,7 @@ from lhotse.recipes import prepare_musan, prepare_rir_noise
 
 from leitai.arguments import Parser
 from leitai.audio import AudioSource
-from leitai.augment.sounds import listed_sounds, read_sound
+from leitai.augment.sounds import listed_sounds, read_sound, rooms_of
 from leitai.augment.waveform import looped
 from leitai.data.corpus import Utterance
 from leitai.data.inspection import Inspection
@@ -45,8 +45,11 @@ def list_sounds(kind: str, corpus: Path, folder: Path, encoding: str) -> None:
     inspection.show_problems()
     if not any(split == "train" for _, split in usable):
         raise UserError(f"--{kind} {corpus} holds no audio to train with. Name a folder of audio files, or a table.")
+    rows: list[tuple[str, ...]] = [("file", "split"), *usable, *made]
+    if kind == "rir" and any(map(any, (rooms := rooms_of(corpus, encoding)).values())):
+        rows = [("file", "split", "room", "mic_pair"), *((file, split, *rooms[file]) for file, split in usable)]
     with (folder / INDEX_FILE).open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file, delimiter="\t", lineterminator="\n").writerows([("file", "split"), *usable, *made])
+        csv.writer(file, delimiter="\t", lineterminator="\n").writerows(rows)
     inspection.record(folder)
     write_json(folder / SUMMARY_FILE, {"name": name}, DATA_FORMAT_VERSION)
     print(f"  {len(usable) + len(made)} sounds of {name}")

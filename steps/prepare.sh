@@ -8,11 +8,12 @@ set -euo pipefail
 cmd=run.py                # the launcher
 nj=1                      # files checked at a time
 layout=""                 # the modules that read the recipe's official corpora, with commas between them
-task=classification       # or diarization, recognition, detection or restoration
+task=classification       # or diarization, recognition, detection, restoration or separation
 label=label               # for classification: the column to learn
 text_rules=""             # for recognition and detection: the module that reads the corpus's mark-up
 split=""                  # for recognition and detection: which of the corpus's published splits
-extra_corpus=()           # for diarization, recognition and restoration: more speech
+extra_corpus=()           # except for classification and detection: more speech
+instruments=()            # for separation: solo recordings
 training=true             # except for classification: false if the corpus is only decoded
 encoding=utf-8            # of the corpus's text files
 pcm_format=s16le,16000,1  # ENCODING,RATE,CHANNELS of .pcm and .raw files
@@ -28,7 +29,8 @@ case $task in
   recognition) program=(leitai.bin.prepare_recognition "${more[@]}" --text-rules "$text_rules" --split "$split") ;;
   detection) program=(leitai.bin.prepare_detection --training "$training" --text-rules "$text_rules" --split "$split") ;;
   restoration) program=(leitai.bin.prepare_restoration "${more[@]}") ;;
-  *) die "--task $task: expected classification, diarization, recognition, detection or restoration" ;;
+  separation) program=(leitai.bin.prepare_separation "${more[@]}" "${instruments[@]/#/--instruments=}") ;;
+  *) die "--task $task: expected classification, diarization, recognition, detection, restoration or separation" ;;
 esac
 
 $cmd --show --num-threads "$nj" "$(dirname "$2")/log/prepare.log" \

@@ -21,7 +21,7 @@ from local.espeak import Synthesizer, Voice
 from tests.helpers import beeps, golden
 
 RATE = 44100
-LAYOUTS = "local.ccf.layout,leitai.data.audio_folder"
+LAYOUTS = "local.ccf_restoration.layout,leitai.data.audio_folder"
 
 
 @pytest.fixture(scope="module")

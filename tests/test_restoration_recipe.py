@@ -11,7 +11,8 @@ import soundfile
 
 from leitai.restoration.measuring import look_ahead_ms
 from leitai.runtime.frontend import resample
-from leitai.runtime.restorer import Limiter, Restorer
+from leitai.runtime.limiter import Limiter
+from leitai.runtime.restorer import Restorer
 from tests.helpers import ROOT, leitai, results, run, steps
 
 RATE = 44100

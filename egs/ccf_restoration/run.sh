@@ -29,10 +29,10 @@ if [ -z "$whisper" ]; then
 fi
 [ "$whisper" = none ] || bash "$LEITAI_ROOT/utils/setup.sh" --extra transformers
 bash "$LEITAI_ROOT/utils/setup.sh" --extra pesq || echo "warning: pesq, which needs a C compiler, is left out." >&2
-layout=(--layout "local.ccf.layout,leitai.data.audio_folder")
+layout=(--layout "local.ccf_restoration.layout,leitai.data.audio_folder")
 manifests=$data/manifests held_out=$data/pairs_$(checksum "$noise $rir $pairs")
 
-! $demo || step 0 demo python3 -Pm local.ccf.demo "$corpus"
+! $demo || step 0 demo python3 -Pm local.ccf_restoration.demo "$corpus"
 step 0 corpus python3 -Pm leitai.bin.check_corpus "${layout[@]}" "$corpus" "$data/corpus.json"
 
 list_sounds
@@ -41,7 +41,7 @@ step 1 prepare steps/prepare.sh "${jobs[@]}" --task restoration ${model:+--train
 step 1 pairs python3 -Pm leitai.bin.make_pairs "${sounds[@]}" --count "$pairs" "$manifests" "$held_out"
 
 if [ -z "$model" ]; then
-  configure "$manifests" leitai.bin.configure_restoration "${sounds[@]}"
+  configure "$manifests" leitai.bin.configure_with_sounds --section degradation "${sounds[@]}"
   step 2 audio steps/in_jobs.sh "${jobs[@]}" -- leitai.bin.store_audio "$manifests" "$features"
   step 3 train --in-place steps/train.sh "${training[@]}" "$config" "$manifests" "$features" "$exp/checkpoints"
   step 4 finalize steps/finalize.sh --cmd "$cpu_cmd" "$manifests" "$features" "$exp/checkpoints" "$exp/model"
@@ -57,4 +57,4 @@ step 6 "score inputs" "${judging[@]}" "$held_out" "$inputs"
 step 6 "score outputs" "${judging[@]}" --restored "$exp/restored" --inputs "$inputs" "$held_out" "$exp/scores"
 step 6 results python3 -Pm leitai.bin.score_restoration "$model" "$held_out" "$inputs" "$exp/scores" "$exp/results.json"
 ! reaches 6 || python3 -Pm leitai.bin.show_results "$exp/results.json"
-step 7 submit python3 -Pm local.ccf.submission "$model" "$held_out" "$exp/restored" "$exp/results.json" "$exp/submission"
+step 7 submit python3 -Pm local.ccf_restoration.submission "$model" "$held_out" "$exp/restored" "$exp/results.json" "$exp/submission"

@@ -12,6 +12,8 @@ from leitai.data.summary import SUMMARY_FILE, read_summary
 from leitai.errors import UserError
 from leitai.runtime.frontend import resample
 
+HOLD_OUT_EVERY = 10
+
 
 def listed_sounds(corpus: Path, encoding: str = "utf-8") -> list[tuple[str, str]]:
     """Each file with its split, which is `train` unless a table says otherwise."""
@@ -34,6 +36,23 @@ def sound_files(corpus: Path | None, split: str = "train") -> list[str]:
     for file in files:
         inspect_audio(AudioSource(file))
     return files
+
+
+def sounds_of_split(corpus: Path | None, split: str) -> list[str]:
+    """A corpus that names no splits gives every tenth file to dev and the next to test, so that both are unheard."""
+    files = sound_files(corpus, split)
+    if corpus is None or len(files) < 3 or any(own != "train" for _, own in listed_sounds(corpus)):
+        return files
+    splits = {0: "dev", 1: "test"}
+    return [file for index, file in enumerate(files) if splits.get(index % HOLD_OUT_EVERY, "train") == split]
+
+
+def rooms_of(corpus: Path, encoding: str = "utf-8") -> dict[str, tuple[str, str]]:
+    """The room and the microphone pair of each response that a table names them for."""
+    if only_audio([corpus]) or not table.matches(corpus):
+        return {}
+    folder, index = table.open_index(corpus, encoding)
+    return {table.audio_path(folder, row["file"]): (row["room"] or row["class"], row["mic_pair"]) for row in index.rows}
 
 
 def corpus_name(corpus: str) -> str:

@@ -13,6 +13,7 @@ FORMATTERS = {
     "diarization": "leitai.diarization.stages.results",
     "recognition": "leitai.recognition.stages.results",
     "restoration": "leitai.restoration.stages.results",
+    "separation": "leitai.separation.stages.results",
     "stutter_detection": "leitai.stutter.stages.results",
 }
 

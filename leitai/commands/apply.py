@@ -24,6 +24,7 @@ OWN_OPTIONS = {
     "diarization": ("speakers", "method"),
     "recognition": ("search", "hotwords", "align"),
     "restoration": ("strength", "rate"),
+    "separation": (),
 }
 
 
@@ -136,6 +137,10 @@ def _applier(model: Path, files: list[Path], options: Namespace, threads: int) -
         from leitai.commands.apply_restorer import RestorerApplier
 
         return RestorerApplier(model, files, options, threads)
+    if task == "separation":
+        from leitai.commands.apply_separator import SeparatorApplier
+
+        return SeparatorApplier(model, files, options.out, threads)
     if task == "diarization":
         from leitai.commands.apply_diarizer import DiarizerApplier
 

@@ -15,8 +15,8 @@ import soundfile
 
 from leitai.audio import SAMPLE_BYTES, AudioSource, PcmFormat, stream_audio
 from leitai.commands.apply import printable
+from leitai.commands.audio_outputs import audio_writer, relative_paths
 from leitai.errors import UserError
-from leitai.files import replacing
 from leitai.runtime.restorer import Restorer, resampler, with_ending
 
 RATES = (4000, 384000)
@@ -40,13 +40,9 @@ class RestorerApplier:
         first, rate = next(blocks)
         subtype, target = _subtype(source), self.options.out / self.names[Path(source.location)]
         audio = itertools.chain([first], (block for block, _ in blocks))
-        shape = (self.options.rate or rate, len(first), subtype)
-        with (
-            replacing(target) as temporary,
-            soundfile.SoundFile(os.fsencode(temporary), "w", *shape, format=target.suffix[1:]) as file,
-        ):
+        with audio_writer(target, self.options.rate or rate, len(first), subtype) as write:
             for block in _restored(self.restorer, audio, rate, len(first), subtype, self.options):
-                file.write(block.T)
+                write(block)
         return Path(target)
 
     def report(self, file: Path, answer: Path) -> tuple[dict[str, Any], list[str]]:
@@ -111,10 +107,8 @@ def _subtype(source: AudioSource) -> str:
 
 
 def _output_names(files: list[Path]) -> dict[Path, str]:
-    """FLAC stays FLAC, and the rest becomes WAV. Folders are kept, below the one that holds all the files."""
-    places = [Path(os.path.abspath(file)) for file in files]  # noqa: PTH100 - links keep their names
-    top = os.path.commonpath([place.parent for place in places]) if places else ""
-    own = [place.relative_to(top) for place in places]
+    """FLAC stays FLAC, and the rest becomes WAV."""
+    own = relative_paths(files)
     names = [path if path.suffix.lower() in (".wav", ".flac") else path.with_suffix(".wav") for path in own]
     uses = Counter(names)
     return {

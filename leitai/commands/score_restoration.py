@@ -8,9 +8,9 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from leitai.audio import AUDIO_SUFFIXES, find_audio
+from leitai.audio import find_audio
 from leitai.commands.apply import MOST_THREADS, printable
-from leitai.data.delimited import read_table
+from leitai.data.kinds import read_kinds
 from leitai.errors import UserError, some_of
 from leitai.restoration.judging import Judge
 from leitai.restoration.reports import describe_measures, format_scores, summarize
@@ -27,7 +27,7 @@ def score_restoration(options: Namespace) -> int:
         )
     if extra := [name for name in estimates if name not in references]:
         print(f"warning: {len(extra)} file(s) have no reference and are ignored: {some_of(extra)}", file=sys.stderr)
-    kinds = _read_kinds(options.groups, options.encoding, references) if options.groups else {}
+    kinds = read_kinds(options.groups, options.encoding, references) if options.groups else {}
     judge, rows = Judge(options.whisper, min(os.cpu_count() or 1, MOST_THREADS)), []
     for name, file in tqdm(references.items(), unit="file", disable=None, leave=False):
         row = judge(file, estimates[name]) if name in estimates else judge.failed(f"{options.hyp} does not have it")
@@ -52,18 +52,3 @@ def _by_name(path: Path) -> dict[str, Path]:
     if not found:
         raise UserError(f"{path} {'holds no audio files' if path.exists() else 'does not exist'}. Check the path.")
     return found
-
-
-def _read_kinds(path: Path, encoding: str, references: dict[str, Path]) -> dict[str, list[str]]:
-    table = read_table(path, ["file", "kind"], encoding)
-    if table is None or not {"file", "kind"} <= set(table.columns):
-        raise UserError(f"{path} needs a header with the columns 'file' and 'kind'.")
-    kinds: dict[str, list[str]] = {}
-    for row in table.rows:
-        typed = Path(row["file"].replace("\\", "/"))
-        parts = (typed.with_suffix("") if typed.suffix.lower() in AUDIO_SUFFIXES else typed).parts
-        tails = ("/".join(parts[first:]) for first in range(len(parts)))
-        if not (name := next((tail for tail in tails if tail in references), None)):
-            raise UserError(f"{row.origin}: no reference is called '{row['file']}'. Correct it, or delete the row.")
-        kinds.setdefault(name, []).extend(kind.strip() for kind in row["kind"].split("+") if kind.strip())
-    return kinds

@@ -1,6 +1,7 @@
 """Audio that can be read from any point. A WAV or FLAC file stays where it is, and the rest is decoded once."""
 
 import zlib
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,7 +13,7 @@ from leitai.data.manifests import cuts_with_audio, read_cuts, share_of_job, sour
 from leitai.data.summary import DATA_FORMAT_VERSION, read_summary
 from leitai.errors import UserError
 from leitai.files import read_json, read_jsonl, write_json, write_jsonl
-from leitai.runtime.frontend import resample
+from leitai.runtime.frontend import fitted, resample
 
 if TYPE_CHECKING:
     from lhotse.cut.data import DataCut
@@ -56,14 +57,13 @@ class AudioBank:
             audio = soundfile.read(self.folder / item.file, count, item.first + skipped, dtype="float32")[0]
         except soundfile.SoundFileError as error:
             raise UserError(f"{item.file} cannot be read any more ({error}). Run again from --stage 1.") from None
-        samples = resample(audio.mean(axis=1) if audio.ndim > 1 else audio, item.rate, rate)[:length]
-        return np.pad(samples, (0, length - len(samples)))
+        return fitted(resample(audio.mean(axis=1) if audio.ndim > 1 else audio, item.rate, rate), length)
 
 
-def store_job(manifests: Path, folder: Path, job: int, jobs: int) -> None:
+def store_job(manifests: Path, folder: Path, job: int, jobs: int, splits: Sequence[str] = TRAINED_WITH) -> None:
     (folder / str(job)).mkdir(parents=True, exist_ok=True)
     items: list[BankItem] = []
-    for split in TRAINED_WITH:
+    for split in splits:
         for cut, audio in cuts_with_audio(share_of_job(read_cuts(manifests, [split]), job, jobs)):
             samples, rate = audio.mean(axis=0), cut.sampling_rate
             file, first = source_of(cut).location, round(cut.start * rate)
@@ -76,9 +76,9 @@ def store_job(manifests: Path, folder: Path, job: int, jobs: int) -> None:
     write_jsonl(folder / f"index.{job}.jsonl", map(asdict, items))
 
 
-def finish_bank(manifests: Path, folder: Path) -> None:
+def finish_bank(manifests: Path, folder: Path, splits: Sequence[str] = TRAINED_WITH) -> None:
     sets, found = read_summary(manifests)["sets"], len(_read_index(folder))
-    if found != (expected := sum(sets[split]["utterances"] for split in TRAINED_WITH)):
+    if found != (expected := sum(sets[split]["utterances"] for split in splits if split in sets)):
         raise UserError(f"{folder} holds {found} of {expected} utterances")
     write_json(folder / BANK_FILE, {"items": found}, DATA_FORMAT_VERSION)
 

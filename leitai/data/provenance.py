@@ -6,22 +6,34 @@ from pathlib import Path
 from typing import Any
 
 from leitai import __version__
-from leitai.data.corpus import Corpus
+from leitai.data.corpus import Corpus, Utterance
 from leitai.data.splits import assign_splits, split_name
 from leitai.errors import UserError
 from leitai.recognition.text import normalized
 
 
-def give_splits(corpus: Corpus, training: bool) -> list[str]:
+def give_splits(corpus: Corpus, training: bool, fewest: int = 1) -> list[str]:
     """A published split stays. Without `training`, a corpus that names no splits is all test. Returns notes."""
     if corpus.split:
         return []
     if training:
-        return assign_splits(corpus.utterances)
+        return assign_splits(corpus.utterances, fewest)
     given = any(utterance.split for utterance in corpus.utterances)
     for utterance in corpus.utterances:
         utterance.split = split_name(utterance.split, utterance.origin) if given else "test"
     return []
+
+
+def check_files_apart(corpora: Sequence[Corpus]) -> None:
+    """Corpora that were split on their own may hold the same file."""
+    first: dict[str, tuple[Corpus, Utterance]] = {}
+    for corpus, utterance in ((each, own) for each in corpora for own in each.utterances):
+        owner, other = first.setdefault(utterance.audio.location, (corpus, utterance))
+        if owner is not corpus and other.split != utterance.split:
+            raise UserError(
+                f"{utterance.origin}: the same audio is {utterance.split} here and {other.split} at {other.origin}, "
+                "which would inflate the score. Keep it in one corpus."
+            )
 
 
 def corpus_facts(corpus: Corpus, extras: Sequence[Corpus], training: bool) -> dict[str, object]:

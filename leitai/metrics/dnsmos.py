@@ -9,8 +9,7 @@ import numpy as np
 import onnx
 import scipy.signal
 
-from leitai.restoration.degradations import fitted
-from leitai.runtime.frontend import resample
+from leitai.runtime.frontend import fitted, resample
 from leitai.runtime.session import open_session, session_of
 
 RATE, WINDOW_SECONDS, WINDOW = 16000, 9.01, 144160

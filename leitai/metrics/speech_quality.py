@@ -6,8 +6,7 @@ import warnings
 import numpy as np
 
 from leitai.errors import UserError
-from leitai.restoration.degradations import fitted
-from leitai.runtime.frontend import resample
+from leitai.runtime.frontend import fitted, resample
 
 HAS_PESQ = importlib.util.find_spec("pesq") is not None
 NARROW_RATE, WIDE_RATE = 8000, 16000

@@ -65,19 +65,20 @@ class Merge(nn.Module):
 class Block(nn.Module):
     """Bands meet through one matrix, as in MLP-Mixer (Tolstikhin et al., 2021): an LSTM across them costs more."""
 
-    def __init__(self, config: BandConfig) -> None:
+    def __init__(self, config: BandConfig, two_way: bool = False) -> None:
         super().__init__()
         size, self.bands, self.size = config.size, config.bands, config.size
         self.band_norm, self.time_norm = nn.LayerNorm(size), nn.LayerNorm(size)
         self.band_in, self.band_out = nn.Linear(size, 2 * size), nn.Linear(size, size)
         self.mix = nn.Parameter(torch.eye(self.bands) * 0.5 + 0.1 * torch.randn(self.bands, self.bands))
-        self.along_time, self.time_out = nn.LSTM(size, config.memory), nn.Linear(config.memory, size)
+        self.along_time = nn.LSTM(size, config.memory, bidirectional=two_way)
+        self.time_out = nn.Linear((1 + two_way) * config.memory, size)
 
-    def forward(self, x: Tensor, hidden: Tensor, cell: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """The LSTM's states are (1, batch * bands, memory)."""
+    def forward(self, x: Tensor, *state: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The LSTM's hidden and cell states are (1, batch * bands, memory), and without them start at zero."""
         shape = x.shape
         x = x.reshape(-1, self.bands, self.size)
         own, shared = self.band_in(self.band_norm(x)).chunk(2, dim=-1)
         x = (x + self.band_out(nn.functional.silu(own + self.mix @ shared))).reshape(shape[0], -1, self.size)
-        heard, (hidden, cell) = self.along_time(self.time_norm(x), (hidden, cell))
+        heard, (hidden, cell) = self.along_time(self.time_norm(x), state or None)
         return (x + self.time_out(heard)).reshape(shape), hidden, cell

@@ -6,8 +6,7 @@ from typing import NamedTuple
 import av
 import numpy as np
 
-from leitai.restoration.degradations import fitted
-from leitai.runtime.frontend import resample
+from leitai.runtime.frontend import fitted, resample
 
 ENCODERS = {"mp3": ("libmp3lame", "mp3"), "opus": ("libopus", "ogg"), "aac": ("aac", "adts")}
 # The other containers tell the decoder how many samples to skip.

@@ -5,16 +5,13 @@ import scipy.fft
 import scipy.signal
 import soxr
 
+from leitai.runtime.frontend import fitted
+
 EARLY_SECONDS = (0.001, 0.005)  # what the target keeps of a room's response, before and after its peak
 REVERBERANT_PEAK = 0.5
 ACTIVITY_HOP, ACTIVE_SHARE = 512, 0.01
 # soxr's two qualities stand for the official chain's two Kaiser windows.
 BAND_LIMITERS = ("HQ", "LQ", "fft", "polyphase")
-
-
-def fitted(samples: np.ndarray, length: int) -> np.ndarray:
-    """Cut, or padded with zeros."""
-    return np.pad(samples[:length], (0, max(length - len(samples), 0)))
 
 
 def reverberate(speech: np.ndarray, response: np.ndarray, rate: int) -> tuple[np.ndarray, np.ndarray]:

@@ -5,8 +5,7 @@ import scipy.ndimage
 import scipy.signal
 from numpy.random import Generator
 
-from leitai.restoration.degradations import fitted
-from leitai.runtime.frontend import resample
+from leitai.runtime.frontend import fitted, resample
 
 # Most published enhancers work at 16 kHz.
 RATES = (16000, 16000, 44100)

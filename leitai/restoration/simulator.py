@@ -1,6 +1,5 @@
 """Degraded speech and its target, from clean speech and a seeded generator."""
 
-from pathlib import Path
 from typing import Annotated, Literal, NamedTuple, Self
 
 import numpy as np
@@ -9,14 +8,14 @@ from numpy.random import Generator
 from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
 
 from leitai.augment.config import AbsolutePath, Probability, Range
-from leitai.augment.sounds import listed_sounds, read_sound, sound_files
+from leitai.augment.sounds import read_sound, sounds_of_split
 from leitai.augment.waveform import coloured_noise, looped, room_response
 from leitai.config import Section
 from leitai.restoration.codecs import Coding, coded
-from leitai.restoration.degradations import BAND_LIMITERS, band_limited, fitted, reverberate, with_noise
+from leitai.restoration.degradations import BAND_LIMITERS, band_limited, reverberate, with_noise
 from leitai.restoration.enhancers import badly_enhanced
 from leitai.runtime.framing import SAMPLE_RATE
-from leitai.runtime.frontend import resample
+from leitai.runtime.frontend import fitted, resample
 
 FAMILIES = ("chain", "coded", "processed", "untouched")
 UNTOUCHED = "untouched"
@@ -25,7 +24,6 @@ PROCESSED_SNR_DB = (0.0, 20.0)
 # With `variety`: how often a noise is generated or has a second beside it, and how often a room is generated.
 GENERATED_NOISE_SHARE, SECOND_NOISE_SHARE, GENERATED_ROOM_SHARE = 0.1, 0.3, 0.25
 NOISE_OCTAVES = 0.6
-HOLD_OUT_EVERY = 10
 Kilobits = Annotated[int, Field(ge=8, le=128)]
 
 
@@ -78,7 +76,9 @@ class Simulator:
 
     def __init__(self, config: SimulatorConfig, split: str = "train") -> None:
         self.config = config
-        self.noises, self.rooms = (_sounds_of(split, corpus) for corpus in (config.noise_corpus, config.rir_corpus))
+        self.noises, self.rooms = (
+            sounds_of_split(corpus, split) for corpus in (config.noise_corpus, config.rir_corpus)
+        )
 
     def __call__(self, speech: np.ndarray, rng: Generator, family: str | None = None) -> Pair:
         family = family or str(rng.choice(FAMILIES, p=self.config.shares.probabilities))
@@ -139,15 +139,6 @@ class Simulator:
                 resample(looped(sound, round(length * speed), rng), SAMPLE_RATE * speed, SAMPLE_RATE), length
             )
         return recoloured(noise, 15, rng) if variety else noise
-
-
-def _sounds_of(split: str, corpus: Path | None) -> list[str]:
-    """A corpus that names no splits gives every tenth file to dev and the next to test, so that both are unheard."""
-    files = sound_files(corpus, split)
-    if corpus is None or len(files) < 3 or any(own != "train" for _, own in listed_sounds(corpus)):
-        return files
-    splits = {0: "dev", 1: "test"}
-    return [file for index, file in enumerate(files) if splits.get(index % HOLD_OUT_EVERY, "train") == split]
 
 
 def recoloured(samples: np.ndarray, most_db: float, rng: Generator) -> np.ndarray:

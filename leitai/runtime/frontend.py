@@ -153,6 +153,12 @@ def resample(samples: np.ndarray, from_rate: float, to_rate: float) -> np.ndarra
     return np.asarray(soxr.resample(samples, from_rate, to_rate))
 
 
+def fitted(samples: np.ndarray, length: int) -> np.ndarray:
+    """Cut along the last axis, or padded with zeros."""
+    padding = [(0, 0)] * (samples.ndim - 1) + [(0, max(length - samples.shape[-1], 0))]
+    return np.pad(samples[..., :length], padding)
+
+
 class StreamResampler:
     def __init__(self, from_rate: int, to_rate: int) -> None:
         import soxr

@@ -9,13 +9,12 @@ import soxr
 from ..errors import UserError
 from .card import read_card
 from .framing import HOP, SAMPLE_RATE, Framer
+from .limiter import Limiter
 from .session import ONNX_FILE, open_session
 from .token_restorer import TokenRestorer
 
 TASKS = ("restoration", "token_restoration")
 FRAMES_A_CALL = 128
-CEILING = 32767 / 32768
-RELEASE_SECONDS = 1.0  # the limiter's gain comes back by a factor of e in this time
 
 # Takes the next (channels, time) samples and whether they are the last, and gives those that are ready, in step.
 Stage = Callable[[np.ndarray, bool], np.ndarray]
@@ -76,23 +75,6 @@ class CausalRestorer:
             return np.concatenate(parts, axis=1)
 
         return restore
-
-
-class Limiter:
-    """Mending clipped speech raises its peaks. This lowers the gain at once, and leaves all else exactly as it is."""
-
-    def __init__(self, rate: int) -> None:
-        self.release, self.excess = 1 / (RELEASE_SECONDS * rate), 0.0
-
-    def __call__(self, samples: np.ndarray) -> np.ndarray:
-        peaks = np.abs(samples).max(axis=0)
-        if not self.excess and peaks.max() <= CEILING:
-            return samples
-        released = self.release * np.arange(1, len(peaks) + 1)
-        needed = np.log(np.maximum(peaks.astype(np.float64) / CEILING, 1))
-        excess = np.maximum(np.maximum.accumulate(needed + released), self.excess) - released
-        self.excess = float(excess[-1]) if excess[-1] > 1e-9 else 0.0
-        return np.asarray(samples * np.exp(-excess), np.float32)
 
 
 def with_ending(blocks: Iterable[np.ndarray], channels: int) -> Iterator[tuple[np.ndarray, bool]]:

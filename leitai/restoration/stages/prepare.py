@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from leitai.data.corpus import Corpus, Utterance
+from leitai.data.corpus import Corpus
 from leitai.data.inspection import Inspection, check_ids
 from leitai.data.manifests import write_sets
-from leitai.data.provenance import corpus_facts, give_splits
+from leitai.data.provenance import check_files_apart, corpus_facts, give_splits
 from leitai.data.splits import SPLITS
 from leitai.errors import UserError
 from leitai.restoration.columns import CLEAN, CORPUS, KIND
@@ -30,7 +30,7 @@ def prepare_restoration(
                     utterance.columns[CLEAN] = f"{number}/{utterance.columns[CLEAN]}"
     utterances = [u for corpus in corpora for u in corpus.utterances if training or u.split != "train"]
     check_ids(utterances)
-    _check_files_apart(utterances)
+    check_files_apart(corpora)
 
     inspection = Inspection((utterance.audio for utterance in utterances), threads)
     cuts = {utterance.id: cut for utterance in utterances if (cut := inspection.cut(utterance))}
@@ -72,14 +72,3 @@ def _split(corpus: Corpus, training: bool) -> list[str]:
         original = clean.get(utterance.columns.get(CLEAN, ""), utterance)
         utterance.split, utterance.speaker = original.split or "test", original.speaker
     return notes
-
-
-def _check_files_apart(utterances: Sequence[Utterance]) -> None:
-    first: dict[str, Utterance] = {}
-    for utterance in utterances:
-        other = first.setdefault(utterance.audio.location, utterance)
-        if other.columns[CORPUS] != utterance.columns[CORPUS] and other.split != utterance.split:
-            raise UserError(
-                f"{utterance.origin}: the same audio is {utterance.split} here and {other.split} at {other.origin}, "
-                "which would inflate the score. Keep it in one corpus."
-            )

@@ -2,9 +2,6 @@
 
 import platform
 import shutil
-import subprocess
-import sys
-import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -13,49 +10,32 @@ import soundfile
 
 from leitai.arguments import Parser
 from leitai.data.summary import RESULTS_FORMAT_VERSION
-from leitai.errors import UserError, run_main
+from leitai.errors import run_main
 from leitai.files import read_json, write_text
 from leitai.restoration.measuring import CAUSALITY_TRIALS, frame_times_ms, look_ahead_ms
 from leitai.restoration.reports import describe_measures, format_scores
 from leitai.restoration.stages.held_out import read_pairs
 from leitai.runtime.framing import SAMPLE_RATE
 from leitai.runtime.restorer import Restorer
-from local.bundle import bundle_model
+from local.bundle import bundle_model, describe_data, try_program, verbatim
 
 REQUIREMENTS = ("numpy", "onnxruntime", "soundfile", "soxr")
 FILES_TRIED = 3
 FRAME_LIMIT_MS = 50
 
 
-def try_program(program: Path, inputs: list[Path], outputs: Path) -> str:
-    """It must write what stage 5 did. Returns its log."""
-    with tempfile.TemporaryDirectory() as scratch:
-        for file in inputs:
-            shutil.copy(file, scratch)
-        command = [sys.executable, "-B", str(program / "restore.py"), scratch, f"{scratch}/restored"]
-        done = subprocess.run(command, capture_output=True, text=True)
-        if done.returncode:
-            raise UserError(f"the submitted program failed:\n{done.stderr}")
-        for file in inputs:
-            theirs, ours = (soundfile.read(folder / file.name)[0] for folder in (Path(scratch, "restored"), outputs))
-            if not np.allclose(theirs, ours, atol=1e-3):
-                raise UserError(f"the submitted program does not restore {file} as stage 5 did")
-    return f"`python restore.py INPUTS OUTPUTS` was run on {len(inputs)} of the inputs, and reproduced their outputs."
-
-
 def describe(restorer: Restorer, samples: np.ndarray, results: dict[str, Any], trial: str) -> str:
     card, times, reach = restorer.card, frame_times_ms(restorer, samples), look_ahead_ms(restorer, samples)
     data, frozen = card["data"], card.get("frozen_parameters")
-    sets = [f"{name}: {own['utterances']:,} files, {own['hours']:.2f} hours" for name, own in data["sets"].items()]
     scores = [format_scores(found, name) for name, found in results["sets"].items()]
     verdict = "causal: it looks no further than its frame" if reach < FRAME_LIMIT_MS else "not causal"
     return f"""# System description
 
-{_verbatim([card["description"], *["The demo: synthetic speech, whose figures are not results."] * data["demo"]])}
+{verbatim([card["description"], *["The demo: synthetic speech, whose figures are not results."] * data["demo"]])}
 
 ## Data
 
-{_verbatim([f"Corpus: {data['name']}", *sets, f"Other data: {', '.join(card['outside_data']) or 'none'}"])}
+{describe_data(card)}
 
 Training also degraded the clean speech afresh, by the settings in `config.yaml`.
 
@@ -82,13 +62,8 @@ In {CAUSALITY_TRIALS} trials the input was replaced by noise from a random point
 Training took {card["training_seconds"] / 60:.1f} minutes on {card["trained_on"]}.
 Install `program/requirements.txt` to run the model. {trial}
 
-{_verbatim([*describe_measures(next(iter(results["sets"].values()))), "Each cell is input -> output.", *scores])}
+{verbatim([*describe_measures(next(iter(results["sets"].values()))), "Each cell is input -> output.", *scores])}
 """
-
-
-def _verbatim(paragraphs: list[str]) -> str:
-    """Indented, so that no name in it is read as mark-up."""
-    return "\n".join(f"    {line}" for paragraph in paragraphs for line in paragraph.splitlines())
 
 
 def main() -> None:
@@ -103,7 +78,8 @@ def main() -> None:
     bundle_model(options.model, folder / "program", REQUIREMENTS)
     shutil.copy(Path(__file__).with_name("restore.py"), folder / "program")
     shutil.copy(options.model / "config.yaml", folder)
-    trial = try_program(folder / "program", inputs[:FILES_TRIED], folder / "outputs")
+    tried = {Path(file.name): file for file in inputs[:FILES_TRIED]}
+    trial = try_program(folder / "program" / "restore.py", tried, folder / "outputs", tried)
     samples = soundfile.read(inputs[0], dtype="float32", always_2d=True)[0][:, 0]
     results = read_json(options.results, RESULTS_FORMAT_VERSION)
     write_text(folder / "system_description.md", describe(Restorer(options.model), samples, results, trial))

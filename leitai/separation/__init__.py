@@ -1,0 +1,1 @@
+"""Splitting a recording into four sources."""

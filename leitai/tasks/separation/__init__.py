@@ -1,0 +1,1 @@
+"""Separating four sources, with a band-split network or Conv-TasNet."""

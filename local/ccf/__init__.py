@@ -1,1 +1,0 @@
-"""The CCF AATC 2025 challenge."""
