@@ -205,6 +205,15 @@ def golden(name):
     return folder
 
 
+def needs_whisper():
+    import huggingface_hub
+
+    try:
+        huggingface_hub.hf_hub_download("openai/whisper-tiny", "config.json")
+    except OSError:
+        pytest.skip("Whisper cannot be downloaded")
+
+
 WENET_UNITS = ["<blank>", "<unk>", *"今天明年早上", "<sos/eos>"]
 
 

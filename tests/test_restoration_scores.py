@@ -13,7 +13,7 @@ from leitai.metrics.word_accuracy import Heard, error_rate, normalized
 from leitai.restoration.judging import Judge
 from leitai.restoration.reports import format_scores, summarize
 from local.espeak import Synthesizer, Voice
-from tests.helpers import golden, leitai
+from tests.helpers import golden, leitai, needs_whisper
 
 OFFICIAL_KEYS = {"PESQ": "pesq", "ESTOI": "estoi", "SIG": "sig", "BAK": "bak", "OVRL": "dnsmos", "P808_MOS": "p808"}
 
@@ -111,12 +111,7 @@ def test_gains_are_paired_and_a_file_without_a_reference_has_only_dnsmos():
 
 
 def test_whisper_misses_what_is_cut_and_repeats_its_guesses_at_chinese(tmp_path, speech):
-    import huggingface_hub
-
-    try:
-        huggingface_hub.hf_hub_download("openai/whisper-tiny", "config.json")
-    except OSError:
-        pytest.skip("Whisper cannot be downloaded")
+    needs_whisper()
     soundfile.write(tmp_path / "whole.wav", speech, 16000)
     soundfile.write(tmp_path / "half.wav", speech[: len(speech) // 2], 16000)
     judge = Judge("tiny")

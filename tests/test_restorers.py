@@ -17,15 +17,23 @@ from leitai.models.restorer import RestorerNetwork
 from leitai.models.token_generator import TokenGenerator
 from leitai.restoration.measuring import look_ahead_ms
 from leitai.restoration.stages.prepare import prepare_restoration
+from leitai.restoration.whisper import load_whisper
+from leitai.runtime.frontend import resample
 from leitai.runtime.restorer import Restorer
 from leitai.runtime.token_restorer import TokenRestorer, guess_tokens
+from leitai.tasks.restoration.listener import SPEECH_LEVEL, Listener
 from leitai.training import experiment
 from leitai.training.checkpoints import Checkpoints
-from tests.helpers import ROOT, beeps
+from local.espeak import Synthesizer, Voice
+from tests.helpers import ROOT, beeps, needs_whisper
 
 CONF = ROOT / "egs" / "ccf_restoration" / "conf"
 RATE = 44100
-ONE_STEP = {"crops": {"seconds": 0.3, "per_epoch": 2, "for_dev": 2}, "train": {"epochs": 1, "batch_items": 2}}
+ONE_STEP = {
+    "loss": {"listener": "none"},
+    "crops": {"seconds": 0.3, "per_epoch": 2, "for_dev": 2},
+    "train": {"epochs": 1, "batch_items": 2},
+}
 
 
 @pytest.fixture(scope="module")
@@ -63,9 +71,28 @@ def count(network):
 
 @pytest.mark.parametrize("name", ["small", "full", "adversarial"])
 def test_a_system_takes_a_step_and_streams_as_torch_does(bank, tmp_path, name):
-    first_phase = {"pretrain": {"train": {"epochs": 1}}} if name == "adversarial" else {}
+    first_phase = {"pretrain": ONE_STEP} if name != "full" else {}
     card = trained(system(name, ONE_STEP, first_phase), bank, tmp_path).card
     assert card["parameters"] < 10e6 and card["multiply_adds_a_second"] > 86 * card["parameters"]
+
+
+def test_the_listener_hears_what_whisper_does_and_is_declared_but_not_stored(bank, tmp_path):
+    needs_whisper()
+    listener, (processor, whisper) = Listener("tiny"), load_whisper("tiny", "")
+    speech = np.resize(Synthesizer().speak("今天，老师，回家", "cmn", Voice("m1", 50, 170), 16000), 30 * 16000)
+    speech = speech / speech.std() + np.random.default_rng(0).normal(0, 0.01, len(speech)).astype(np.float32)
+    features = processor(SPEECH_LEVEL * speech, sampling_rate=16000, return_tensors="pt").input_features
+    # Whisper centres its first frame on the first sample.
+    ours = torch.from_numpy(np.pad(resample(speech, 16000, RATE), 551))[None]
+    with torch.no_grad():
+        found, wanted = listener._encoded(listener._powers(ours)[:, :3000]), whisper.get_encoder()(features)[0]
+        errors = [listener(ours[:, :RATE] + level * torch.randn(1, RATE), ours[:, :RATE]) for level in (0, 0.1, 1)]
+    assert torch.cosine_similarity(found, wanted, dim=2).mean() > 0.95
+    assert errors[0] < 0.02 < errors[1] < errors[2]
+
+    with_listener = system("small", ONE_STEP, {"pretrain": None, "loss": {"listener": "tiny"}})
+    assert trained(with_listener, bank, tmp_path).card["outside_data"] == ["the pretrained model Whisper tiny"]
+    assert (tmp_path / "model" / "model.safetensors").stat().st_size < 1e6
 
 
 def test_an_untrained_restorer_leaves_speech_alone():

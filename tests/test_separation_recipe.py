@@ -62,7 +62,7 @@ def test_the_classical_method_runs_to_a_submission_and_never_replaces_a_trained_
     assert "holds a trained model" in recipe(demo, "--classical", "--tag", demo.exp.name, ok=False).stderr
     done = recipe(demo, "--classical", "--mixtures", 0)
     assert "3" not in steps(done, "running") and steps(done, "running")[-1] == "7"
-    assert results(demo.exp.with_name("demo_classical"))["sets"].keys() == {"dev_release", "test_release"}
+    assert results(demo.exp.with_name("demo_decoded_classical"))["sets"].keys() == {"dev_release", "test_release"}
 
 
 @pytest.mark.parametrize("rate", [8000, 16000, 44100, 96000])
@@ -96,7 +96,7 @@ def test_only_close_microphones_count_as_two(separator, mixture, pair):
     assert np.array_equal(microphones(np.concatenate([pair, pair[::-1]]), RATE), pair)
     assert np.abs(separator(pair, RATE) - separator(pair[:1], RATE)).max() > 1e-3
     np.testing.assert_allclose(separator(pair, RATE).sum(axis=0), pair[0], atol=1e-5)
-    for stereo in (np.stack([0 * mixture, mixture]), np.stack([mixture, beeps(300, 3)])):
+    for stereo in (np.stack([0 * mixture, mixture]), np.stack([mixture, mixture + beeps(5000, 3) * 3 * mixture.std()])):
         np.testing.assert_allclose(microphones(stereo, RATE), stereo.mean(axis=0, keepdims=True))
     assert np.array_equal(microphones(np.stack([mixture, -mixture]), RATE), mixture[None])
 
@@ -129,12 +129,16 @@ def test_a_long_recording_is_separated_as_a_whole_in_little_memory(separator):
 
 
 def test_apply_writes_folders_that_can_be_scored_and_overwrites_nothing(demo, tmp_path):
-    inputs = sorted((demo.corpus / "test").glob("*/mixture.wav"))
+    inputs = [demo.corpus / "test"]
     done = leitai("apply", demo.exp, *inputs, "--out", tmp_path, "--json")
     assert json.loads(done.stdout.splitlines()[0])["outputs"][3] == str(tmp_path / "sample-000001" / "source4.wav")
     found = json.loads(leitai("score", "sisdr", demo.corpus / "test", tmp_path, "--json").stdout)
     assert found["si_sdr"] == pytest.approx(results(demo.exp)["sets"]["test_release"]["si_sdr"], abs=1e-3)
-    assert "exists" in leitai("apply", demo.exp, *inputs, "--out", tmp_path, ok=False).stderr
+    assert len(done.stdout.splitlines()) == 4
+    assert (
+        "exists"
+        in leitai("apply", demo.exp, inputs[0] / "sample-000002" / "mixture.wav", "--out", tmp_path, ok=False).stderr
+    )
     assert "--out" in leitai("apply", demo.exp, *inputs, ok=False).stderr
 
 

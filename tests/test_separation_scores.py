@@ -155,3 +155,11 @@ def test_folders_that_share_nothing_are_refused(folders):
     ref, hyp = folders
     assert "share no mixture" in leitai("score", "sisdr", ref, hyp / "更多", ok=False).stderr
     assert "does not exist" in leitai("score", "sisdr", ref, hyp / "c", ok=False).stderr
+
+
+def test_sources_may_count_from_zero(folders):
+    ref, hyp = folders
+    for folder in folders:
+        (folder / "a" / "source4.wav").rename(folder / "a" / "source0.wav")
+    soundfile.write(hyp / "a" / "source0.wav", np.zeros(8000), 16000)
+    assert score(ref / "a", hyp / "a")["si_sdr"] == pytest.approx((3 * 20 + SILENT_DB) / 4, abs=0.3)

@@ -13,13 +13,15 @@ from leitai.bin.classical_separator import CARD
 from leitai.config import merged, read_yaml
 from leitai.data.audio_bank import AudioBank, finish_bank, store_job
 from leitai.data.corpus import ReadOptions
-from leitai.data.manifests import read_cuts
+from leitai.data.manifests import read_cuts, source_of
+from leitai.data.provenance import check_no_leak
 from leitai.data.readers import read_corpus
 from leitai.data.splits import SPLITS
 from leitai.data.summary import read_summary
 from leitai.errors import UserError
 from leitai.models.directions import Directions
 from leitai.runtime.card import write_card
+from leitai.runtime.echoes import sharpened
 from leitai.runtime.separator import Separator
 from leitai.runtime.spectra import SPACING_SECONDS
 from leitai.separation.folders import write_sources
@@ -31,6 +33,7 @@ from leitai.separation.stages.mixtures import make_mixtures
 from leitai.separation.stages.prepare import prepare_separation
 from leitai.tasks.separation.task import build_network
 from leitai.training import experiment
+from local.lists import listed_file
 from local.sounds import list_sounds
 from tests.helpers import ROOT, beeps, write_table
 
@@ -103,7 +106,7 @@ def test_the_baselines_csv_reads_as_the_folders_do_with_another_machines_paths(r
             path = f"/home/lab/data/{files[key]}" if key in files else ""
             row |= {f"{key}_wav": path, f"{key}_wav_format": "wav", f"{key}_wav_opts": ""}
     found = held_out(tmp_path, prepared(tmp_path, [write_table(release / "valid.csv", rows, ",")], training=False))
-    assert found == {("test_release", 4, True): 2, ("test_recorded", 3, True): 2}
+    assert found == {("dev_release", 4, True): 2, ("dev_recorded", 3, True): 2}
 
 
 def test_a_broken_mixture_stays_in_the_score_and_one_without_sources_is_only_separated(release, tmp_path):
@@ -122,6 +125,38 @@ def test_no_talker_or_solo_is_in_two_splits_and_every_class_is_in_all(bank):
     assert all(own >= set(CLASSES) for own in groups.values())
     assert sum(len(own - set(CLASSES)) for own in groups.values()) == 12
     assert sum(map(len, cuts.values())) == 3 * (12 + len(CLASSES))
+
+
+def test_a_finished_model_is_tested_on_the_same_talkers_and_solos(bank, material, tmp_path):
+    again = prepared(tmp_path, material[:1], material[1:], training=False)
+    assert read_summary(again[0])["sets"] == {split: read_summary(bank[0])["sets"][split] for split in ("dev", "test")}
+
+
+def test_only_mixtures_that_were_trained_on_are_refused_as_test(release, material, tmp_path):
+    for number in range(3, 9):
+        shutil.copytree(release / "sample-000001", release / f"sample-{number:06}")
+    shutil.rmtree(release / "办公室")
+    decoded = read_summary(prepared(tmp_path / "decoded", [release], training=False)[0])
+    check_no_leak({"data": read_summary(prepared(tmp_path / "a", [release, material[0]])[0])}, decoded, "model")
+    with pytest.raises(UserError, match="was trained on"):
+        check_no_leak({"data": read_summary(prepared(tmp_path / "b", [release])[0])}, decoded, "model")
+
+
+def test_a_corpus_that_is_named_after_a_split_keeps_it(release, tmp_path):
+    for name in ("train", "test"):
+        shutil.copytree(release, tmp_path / name)
+    manifests, _ = prepared(tmp_path, [tmp_path / "train", tmp_path / "test"])
+    for split, folder in (("train", "train"), ("dev", "train"), ("test", "test")):
+        assert all(source_of(cut).location.startswith(f"{tmp_path}/{folder}/") for cut in read_cuts(manifests, [split]))
+    assert not listed_file(tmp_path / "train" / "list.csv", "/other/test/sample-000001/mixture.wav").exists()
+
+
+def test_a_speakers_sessions_stay_together(material, tmp_path):
+    for file in material[0].glob("*/*.wav"):
+        (folder := tmp_path / "all" / "audio" / file.parent.name / f"day{file.stem}").mkdir(parents=True)
+        shutil.copy(file, folder)
+    utterances = read_corpus(tmp_path / "all", ReadOptions(""), LAYOUTS).utterances
+    assert Counter(utterance.speaker for utterance in utterances) == {f"s{n}": 3 for n in range(12)}
 
 
 def test_the_baselines_list_of_solos_gives_their_classes(material, tmp_path):
@@ -176,6 +211,8 @@ def test_a_scene_of_measured_responses_keeps_to_one_pair_of_microphones_and_its_
     scenes = [rooms.scene(np.random.default_rng(seed), measured=True) for seed in range(6)]
     assert {tuple(sorted(round(direction(each), 1) for each in scene)) for scene in scenes} == set(cosines.values())
     assert not Rooms(tmp_path / "listing", "test").measured_pairs
+    unsplit = [{"file": row["file"], "Mic Pair": row["mic_pair"]} for row in rows[:-1]]
+    assert all(len(Rooms(write_table(tmp_path / "all.tsv", unsplit), split).measured_pairs) == 2 for split in SPLITS)
 
 
 def system(name, changes=None):
@@ -191,6 +228,17 @@ def test_directions_sharpen_masks_that_only_lean_the_right_way():
     masks = network.directions.refine(logits, Directions(estimate, sure, sure, sure / 50, torch.zeros(1, 1, 1)))
     assert (logits.argmax(dim=1) == owners).float().mean() < 0.6
     assert (masks.argmax(dim=1) == owners).float().mean() > 0.98
+
+
+def test_echoes_settle_the_frames_that_masks_leave_open():
+    rng = np.random.default_rng(0)
+    owners, (real, imaginary) = rng.integers(4, size=(200, 9)), rng.normal(size=(2, 200, 9))
+    transfers = 1 + 0.1 * np.exp(2j * np.pi * (np.arange(4)[:, None] / 4 + rng.random(9)))
+    spectra = (real + 1j * imaginary) * np.stack([np.ones(owners.shape), transfers[owners, np.arange(9)]])
+    masks = 0.05 + 0.8 * np.eye(4)[owners].transpose(2, 0, 1)
+    masks[:, 100:] = 0.25
+    found = sharpened(masks, spectra)
+    assert np.array_equal(found.argmax(axis=0), owners) and np.allclose(found.sum(axis=0), 1)
 
 
 @pytest.mark.parametrize("name", ["small", "full", "baseline", "conv_tasnet_small"])
@@ -219,3 +267,4 @@ def test_the_classical_method_separates_more_sources_than_microphones(tmp_path):
     scores = scores_of(sources, found, mixture[0])
     assert np.mean(scores["si_sdr"]) > np.mean(scores["si_sdr_input"]) + 0.5
     assert np.array_equal(Separator(tmp_path)(mixture, 16000), found)
+    assert np.isfinite(Separator(tmp_path)(np.float32([[0.5, 0.1, 0.2], [0.45, 0.09, 0.18]]), 16000)).all()

@@ -21,11 +21,13 @@ if $classical; then
   tag_suffix=_classical
 fi
 for path in "${extra_corpus[@]}" "${instruments[@]}"; do corpus_name+=+$(basename "${path%/index.tsv}"); done
+! $classical || corpus_name+=_decoded
 open_with_models
 ! $classical || [ ! -e "$exp/config.yaml" ] || die "$exp holds a trained model, which would be lost. Choose another --tag."
 layout=(--layout "local.ccf_separation.layout,local.ccf_separation.source_lists,local.aishell,leitai.data.audio_folder")
 manifests=$data/manifests audio=$data/audio held_out=$data/mixtures_$(checksum "$noise $rir $mixtures")
 sources=()
+! $classical && [ -z "$model" ] || sources=(--training false)
 for path in "${extra_corpus[@]}"; do sources+=(--extra-corpus "$path"); done
 for path in "${instruments[@]}"; do sources+=(--instruments "$path"); done
 
@@ -33,7 +35,7 @@ for path in "${instruments[@]}"; do sources+=(--instruments "$path"); done
 step 0 corpus python3 -Pm leitai.bin.check_corpus "${layout[@]}" "$corpus" "$data/corpus.json"
 
 list_sounds
-step 1 prepare steps/prepare.sh "${jobs[@]}" --task separation ${model:+--training false} "${layout[@]}" \
+step 1 prepare steps/prepare.sh "${jobs[@]}" --task separation "${layout[@]}" \
   "${reading[@]}" "${sources[@]}" "$corpus" "$manifests"
 step 2 audio steps/in_jobs.sh "${jobs[@]}" -- leitai.bin.store_audio --splits train,dev,test "$manifests" "$audio"
 step 2 mixtures python3 -Pm leitai.bin.make_mixtures "${sounds[@]}" --count "$mixtures" "$manifests" "$audio" "$held_out"

@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from leitai.errors import UserError
 from leitai.runtime.frontend import resample
 
 HOLD_OUT_EVERY = 10
+Item = TypeVar("Item")
 
 
 def listed_sounds(corpus: Path, encoding: str = "utf-8") -> list[tuple[str, str]]:
@@ -39,12 +41,19 @@ def sound_files(corpus: Path | None, split: str = "train") -> list[str]:
 
 
 def sounds_of_split(corpus: Path | None, split: str) -> list[str]:
-    """A corpus that names no splits gives every tenth file to dev and the next to test, so that both are unheard."""
     files = sound_files(corpus, split)
-    if corpus is None or len(files) < 3 or any(own != "train" for _, own in listed_sounds(corpus)):
-        return files
+    return files if corpus is None or names_splits(corpus) else share_of_split(files, split)
+
+
+def names_splits(corpus: Path) -> bool:
+    return any(split != "train" for _, split in listed_sounds(corpus))
+
+
+def share_of_split(items: list[Item], split: str) -> list[Item]:
+    """Every tenth goes to dev and the next to test, so that both are unheard. Fewer than three are shared by all."""
     splits = {0: "dev", 1: "test"}
-    return [file for index, file in enumerate(files) if splits.get(index % HOLD_OUT_EVERY, "train") == split]
+    own = [item for index, item in enumerate(items) if splits.get(index % HOLD_OUT_EVERY, "train") == split]
+    return own if len(items) > len(splits) else items
 
 
 def rooms_of(corpus: Path, encoding: str = "utf-8") -> dict[str, tuple[str, str]]:
@@ -52,7 +61,10 @@ def rooms_of(corpus: Path, encoding: str = "utf-8") -> dict[str, tuple[str, str]
     if only_audio([corpus]) or not table.matches(corpus):
         return {}
     folder, index = table.open_index(corpus, encoding)
-    return {table.audio_path(folder, row["file"]): (row["room"] or row["class"], row["mic_pair"]) for row in index.rows}
+    return {
+        table.audio_path(folder, row["file"]): (row["room"] or row["class"], row["mic_pair"] or row["mic pair"])
+        for row in index.rows
+    }
 
 
 def corpus_name(corpus: str) -> str:

@@ -65,7 +65,11 @@ def apply_model(options: Namespace) -> int:
     if options.audio == [Path("-")]:
         return _filter_pcm(model_folder(options.model), pcm, options)
     files, cores = _audio_files(options.audio, options.align), min(os.cpu_count() or 1, MOST_THREADS)
-    applier = _applier(model_folder(options.model), files, options, threads=max(cores // len(files), 1))
+    if (task := _checked_task(model_folder(options.model), options)) == "separation":
+        from leitai.separation.folders import is_reference
+
+        files = [file for file in files if file in options.audio or not is_reference(file)]
+    applier = _applier(task, model_folder(options.model), files, options, threads=max(cores // len(files), 1))
     if out and out.exists() and not out.is_dir():
         raise UserError(f"--out {out} is a file. Name a folder.")
     if out and (taken := [name for name in applier.outputs if (out / name).exists()]):
@@ -131,8 +135,7 @@ def _filter_pcm(model: Path, pcm: PcmFormat, options: Namespace) -> int:
     return filter_pcm(model, pcm, options)
 
 
-def _applier(model: Path, files: list[Path], options: Namespace, threads: int) -> Applier:
-    task = _checked_task(model, options)
+def _applier(task: str, model: Path, files: list[Path], options: Namespace, threads: int) -> Applier:
     if task == "restoration":
         from leitai.commands.apply_restorer import RestorerApplier
 

@@ -12,7 +12,7 @@ from leitai.commands.audio_outputs import audio_writer, relative_paths
 from leitai.errors import UserError
 from leitai.runtime.separator import Separator
 from leitai.runtime.spectra import SOURCES
-from leitai.separation.folders import source_name
+from leitai.separation.folders import is_mixture, source_name
 
 
 class SeparatorApplier:
@@ -45,6 +45,11 @@ class SeparatorApplier:
 def _output_folders(files: list[Path]) -> dict[Path, Path]:
     """Named after the file. `<name>/mixture.wav` gives `<name>`, so that the outputs can be scored as they lie."""
     own = relative_paths(files)
-    names = [path.parent if path.stem.lower() == "mixture" else path.with_suffix("") for path in own]
+    names = [
+        (path.parent if path.parent.name else Path(file.resolve().parent.name))
+        if is_mixture(path)
+        else path.with_suffix("")
+        for file, path in zip(files, own, strict=True)
+    ]
     uses = Counter(names)
     return {file: name if uses[name] == 1 else path for file, path, name in zip(files, own, names, strict=True)}

@@ -48,7 +48,7 @@ def score_separation(options: Namespace) -> int:
 
 def _mixtures(folder: Path) -> list[Path]:
     """The folders that hold sources, relative to this one, which may be the only one itself."""
-    found = sorted({file.parent.relative_to(folder) for file in find_audio(folder) if source_number(file)})
+    found = sorted({file.parent.relative_to(folder) for file in find_audio(folder) if source_number(file) is not None})
     if not found:
         reason = "holds no <mixture>/source1.wav" if folder.exists() else "does not exist"
         raise UserError(f"{folder} {reason}. Name the folder above the mixtures' folders.")

@@ -59,7 +59,7 @@ def check_no_leak(card: dict[str, Any], summary: dict[str, Any], model: Path | s
                 f"{model} was trained on this corpus's {split} split, whose training speakers are test speakers "
                 f"in the {summary['split']} split. Keep to --split {split}, or use another model."
             )
-    if summary["all_test"] and card["data"].get("digest") == summary["digest"]:
+    if summary["all_test"] and set(card["data"].get("digest", "").split()) & set(summary["digest"].split()):
         raise UserError(
             f"{model} was trained on {summary['corpus']}, which names no splits, so its training rows would count as "
             "test. Its scores come from the command that trained it, which also takes other options of decoding."

@@ -13,7 +13,9 @@ from torch import Tensor, nn
 from leitai.models.band_split import BandConfig, Block, Merge, Split
 from leitai.runtime.spectra import SAMPLE_RATE, SPACING_SECONDS
 
-TRAINING_ROUNDS, ROUNDS = 8, 20
+ROUNDS = 8
+# Training's varied mixtures and far, simulated sources teach more caution than pays in a measured office.
+TRUST_IN_USE = 1.5
 LOCATING_HZ = 2500  # most of the energy is below this, and the rounds are the cheaper for stopping there
 TINY = 1e-9
 
@@ -71,7 +73,8 @@ class DirectionFinder(nn.Module):
         """(batch, sources, frames, bins) -> masks. No gradient reaches the logits, which also serve alone."""
         with torch.autocast(logits.device.type, enabled=False):
             prior = logits.detach() * (3 * self.log_prior_weight).exp()
-            evidence = torch.stack([found.trust * found.estimate, found.trust], dim=1)
+            trust = found.trust if self.training else TRUST_IN_USE * found.trust
+            evidence = torch.stack([trust * found.estimate, trust], dim=1)
             votes = found.precision * found.weight.square()
             low_prior, low_evidence, low_votes = (
                 each[..., : self.locating_bins].flatten(2)
@@ -86,6 +89,6 @@ class DirectionFinder(nn.Module):
 
             with torch.no_grad():
                 masks = low_prior.softmax(dim=1)
-                for _ in range((TRAINING_ROUNDS if self.training else ROUNDS) - 1):
+                for _ in range(ROUNDS - 1):
                     masks = (low_prior + gaussians(masks) @ low_evidence).softmax(dim=1)
             return (prior + (gaussians(masks) @ evidence.flatten(2)).reshape(prior.shape)).softmax(dim=1)

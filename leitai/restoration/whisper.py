@@ -1,6 +1,7 @@
 """Whisper through `transformers`, decoding as the challenge's scorer does."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -21,20 +22,25 @@ FALLBACK = {"temperature": (0.0, 0.2, 0.4, 0.6, 0.8, 1.0), "compression_ratio_th
 MOST_TOKENS = 224
 
 
+def load_whisper(name: str, option: str) -> tuple[Any, Any]:
+    """The processor and the model of a size or a folder, which messages call `option`."""
+    if name not in SIZES and not Path(name).is_dir():
+        raise UserError(f"{option} {name}: expected {', '.join(SIZES)}, a model's folder, or none")
+    library, source = transformers(f"Whisper, which {option} none leaves out,"), SIZES.get(name, name)
+    try:
+        processor = library.WhisperProcessor.from_pretrained(source)
+        return processor, library.WhisperForConditionalGeneration.from_pretrained(source, dtype=torch.float32)
+    except OSError:
+        raise UserError(
+            f"Whisper cannot be loaded from {source}. Check the network, or give {option} another size, "
+            "a folder that holds the model, or none."
+        ) from None
+
+
 class Whisper:
     def __init__(self, name: str) -> None:
-        if name not in SIZES and not Path(name).is_dir():
-            raise UserError(f"--whisper {name}: expected {', '.join(SIZES)}, a model's folder, or none")
-        library, source = transformers("WAcc, which --whisper none leaves out,"), SIZES.get(name, name)
         self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-        try:
-            self.processor = library.WhisperProcessor.from_pretrained(source)
-            model = library.WhisperForConditionalGeneration.from_pretrained(source, dtype=torch.float32)
-        except OSError:
-            raise UserError(
-                f"Whisper cannot be loaded from {source}. Check the network, or give --whisper another size, "
-                "a folder that holds the model, or none."
-            ) from None
+        self.processor, model = load_whisper(name, "--whisper")
         self.model = model.to(self.device)
 
     @torch.inference_mode()

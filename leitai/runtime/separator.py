@@ -9,6 +9,7 @@ from ..errors import UserError
 from .card import read_card
 from .classical import separate_by_nmf
 from .continuity import Joiner
+from .echoes import sharpened
 from .frontend import fitted, resample
 from .limiter import Limiter
 from .session import ONNX_FILE, open_session
@@ -16,7 +17,9 @@ from .spectra import SAMPLE_RATE, SOURCES, samples_of, spectra_of
 
 PIECE_SECONDS, OVERLAP_SECONDS = 12, 4
 # In this band, two microphones a few centimetres apart differ by much less than this share of their power.
-PAIR_BAND_HZ, PAIR_DIFFERENCE = (100, 700), 0.5
+PAIR_BAND_HZ, PAIR_DIFFERENCE = (100, 700), 0.25
+# And less than this share of the second one's power is in bins that the first hardly hears.
+UNHEARD_SHARE, UNHEARD_RATIO = 0.03, 50
 WINDOW = 512
 
 
@@ -64,6 +67,7 @@ class Separator:
         spectra = spectra_of(samples[[0, -1]], self.card["window"])
         wanted = ["paired_masks" if len(samples) > 1 else "masks"]
         (masks,) = self.session.run(wanted, {"spectra": np.stack([spectra.real, spectra.imag])[None]})[0]
+        masks = sharpened(masks, spectra) if len(samples) > 1 else masks
         return samples_of(masks * spectra[0], samples.shape[1])
 
 
@@ -73,9 +77,11 @@ def microphones(audio: np.ndarray, rate: int) -> np.ndarray:
         return audio[:1] if len(audio) <= 2 else audio.mean(axis=0, keepdims=True)
     window = 2 * max(round(WINDOW / 2 * rate / SAMPLE_RATE), 1)
     low, high = (round(hz * window / rate) for hz in PAIR_BAND_HZ)
-    first, second = spectra_of(audio[:2], window)[..., low:high]
-    power, apart, together = (np.square(np.abs(each)).sum() for each in (first, first - second, first + second))
-    if apart <= PAIR_DIFFERENCE * power:
+    first, second = spectra_of(audio[:2], window)
+    bands = (each[:, low:high] for each in (first, first - second, first + second))
+    power, apart, together = (np.square(np.abs(band)).sum() for band in bands)
+    heard, other = np.square(np.abs(first)), np.square(np.abs(second))
+    if apart <= PAIR_DIFFERENCE * power and other[other > UNHEARD_RATIO * heard].sum() <= UNHEARD_SHARE * other.sum():
         return audio[:2]
     # The mean of a channel and its inverse would be silence.
     return audio[:1] if together < PAIR_DIFFERENCE * power else audio.mean(axis=0, keepdims=True)

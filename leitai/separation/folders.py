@@ -15,7 +15,7 @@ KINDS_FILE = "kinds.tsv"  # beside the folders of a set
 
 
 def source_number(file: Path) -> int | None:
-    match = re.fullmatch(r"source[-_ ]?0*([1-9]\d*)", file.stem.lower())
+    match = re.fullmatch(r"source[-_ ]?(\d+)", file.stem.lower())
     return int(match[1]) if match else None
 
 
@@ -26,13 +26,21 @@ def source_name(number: int) -> str:
 def source_files(folder: Path) -> list[Path]:
     found: dict[int, Path] = {}
     for file in only_audio(sorted(folder.glob("*"))):
-        if (number := source_number(file)) and (other := found.setdefault(number, file)) != file:
+        if (number := source_number(file)) is not None and (other := found.setdefault(number, file)) != file:
             raise UserError(f"{other} and {file} are both source {number}. Keep one.")
     return [found[number] for number in sorted(found)]
 
 
+def is_mixture(file: Path) -> bool:
+    return file.stem.lower() == "mixture"
+
+
+def is_reference(file: Path) -> bool:
+    return source_number(file) is not None and mixture_file(file.parent) is not None
+
+
 def mixture_file(folder: Path) -> Path | None:
-    return next((file for file in only_audio(sorted(folder.glob("*"))) if file.stem.lower() == "mixture"), None)
+    return next((file for file in only_audio(sorted(folder.glob("*"))) if is_mixture(file)), None)
 
 
 def write_sources(folder: Path, sources: np.ndarray, subtype: str) -> None:

@@ -40,7 +40,8 @@ def judge(wanted: Path, found: Path) -> Row:
     length = max(map(len, read)) if given is None else len(given)
     references = np.stack([fitted(samples, length) for samples in read])
 
-    estimates, problems, warnings = np.zeros((max(len(files), len(outputs)), length), np.float32), [], []
+    estimates, problems = np.zeros((max(len(files), len(outputs)), length), np.float32), []
+    lengths = dict(zip(files, map(len, read), strict=True))
     if len(outputs) < len(files):
         problems.append(f"{found} has {len(outputs)} of {len(files)} sources")
     for place, output in enumerate(outputs):
@@ -49,9 +50,12 @@ def judge(wanted: Path, found: Path) -> Row:
         except AudioError as error:
             problems.append(str(error))
             continue
-        estimates[place] = fitted(samples, length)
-        if abs(len(samples) - length) > LENGTH_TOLERANCE_SECONDS * rate:
-            warnings.append(f"{output} has {len(samples) / rate:.2f} s for {length / rate:.2f} s, and is fitted")
+        estimates[place], lengths[output] = fitted(samples, length), len(samples)
+    warnings = [
+        f"{file} has {own / rate:.2f} s, and is cut or padded to {length / rate:.2f} s"
+        for file, own in lengths.items()
+        if abs(own - length) > LENGTH_TOLERANCE_SECONDS * rate
+    ]
     warnings += [f"{file} is silent" for file, own in zip(files, references, strict=True) if not own.any()]
     mixture = references.sum(axis=0) if given is None else given
     return {**scores_of(references, estimates, mixture), "problems": problems, "warnings": warnings}

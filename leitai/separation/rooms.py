@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from leitai.audio import AudioSource, read_audio
-from leitai.augment.sounds import read_sound, rooms_of, sounds_of_split
+from leitai.augment.sounds import names_splits, read_sound, rooms_of, share_of_split, sound_files
 from leitai.errors import UserError
 from leitai.runtime.frontend import fitted, resample
 from leitai.runtime.spectra import SAMPLE_RATE, SOURCES, SPACING_METRES, SPACING_SECONDS
@@ -25,14 +25,16 @@ DIRECT_SAMPLES, DIRECT_BAND_HZ = 32, (1000, 4000)
 class Rooms:
     def __init__(self, corpus: Path | None, split: str) -> None:
         self.split, named = split, rooms_of(corpus) if corpus else {}
-        rooms, pairs = defaultdict(list), defaultdict(list)
-        for file in sounds_of_split(corpus, split):
+        listed, scenes = sound_files(corpus, split), defaultdict(list)
+        for file in listed:
             room, pair = named.get(file, ("", ""))
-            rooms[room or str(Path(file).parent)].append(file)
-            if pair:
-                pairs[room, pair].append(file)
+            scenes[room or str(Path(file).parent), pair].append(file)
+        kept = _held_out(scenes, split) if corpus and not names_splits(corpus) else scenes
+        room_of, rooms = {file: room for (room, _), files in kept.items() for file in files}, defaultdict(list)
+        for file in filter(room_of.__contains__, listed):
+            rooms[room_of[file]].append(file)
         self.measured = list(rooms.values())
-        self.measured_pairs = [files for files in pairs.values() if len(files) >= SOURCES]
+        self.measured_pairs = [files for (_, pair), files in kept.items() if pair and len(files) >= SOURCES]
 
     def response(self, rng: Generator) -> np.ndarray:
         """A room, and then one of its responses: (time,)."""
@@ -63,6 +65,14 @@ def direction(response: np.ndarray) -> float:
         2 * np.pi * hz * SPACING_SECONDS,
     )
     return float((weights * turns) @ np.angle(cross) / ((weights * turns) @ turns + 1e-20))
+
+
+def _held_out(scenes: dict[tuple[str, str], list[str]], split: str) -> dict[tuple[str, str], list[str]]:
+    """A room's responses stay together, and so do a pair's. Only a lone folder of responses is taken apart."""
+    if len(scenes) == 1 and not (only := next(iter(scenes)))[1]:
+        return {only: share_of_split(scenes[only], split)}
+    paired, others = ([key for key in scenes if bool(key[1]) == wanted] for wanted in (True, False))
+    return {key: scenes[key] for keys in (paired, others) for key in share_of_split(keys, split)}
 
 
 def _audible(file: str, response: np.ndarray) -> np.ndarray:

@@ -51,16 +51,18 @@ def _read_folders(corpus: Corpus, options: ReadOptions) -> None:
     for file in find_audio(corpus.path):
         if scene := _scene_of_mixture(file):
             mixtures[scene].append((file, str(file)))
-        elif place := source_number(file):
+        elif (place := source_number(file)) is not None:
             scene = file.parent.parent if file.parent.name.lower() == FEED_FOLDER else file.parent
-            if place > SOURCES or place in stems[scene]:
-                raise UserError(f"{file}: a mixture has sources 1 to {SOURCES}, each once. Move this file away.")
+            if not 1 <= place <= SOURCES or place in stems[scene]:
+                raise UserError(
+                    f"{file}: a mixture has sources 1 to {SOURCES}, each once. Rename this file, or move it away."
+                )
             stems[scene][place] = file, str(file)
     for scene in sorted(stems.keys() - mixtures.keys()):
         mixtures[scene] = [(scene / "mixture.wav", str(scene))]  # it is then reported as missing
     for scene, found in mixtures.items():
         parts = scene.relative_to(corpus.path).parts if scene.is_relative_to(corpus.path) else ()
-        split = next(filter(None, map(split_of_folder, parts)), "")
+        split = next(filter(None, map(split_of_folder, (*parts, corpus.path.name))), "")
         _add_scene(corpus, "/".join(parts) or scene.name, found, stems[scene], split, options)
     if any(utterance.split for utterance in corpus.utterances):
         for utterance in corpus.utterances:
@@ -81,8 +83,9 @@ def _read_list(corpus: Corpus, options: ReadOptions) -> None:
         # Several recordings of the same sources are one scene, and stay in one split.
         scene = scenes.setdefault(tuple(cells.items()) or number, (name, [], stems))
         scene[1].append((listed_file(corpus.path, row[MIXTURE_COLUMN]), row.origin))
+    split = next(filter(None, map(split_of_folder, re.split(r"[-_. ]", corpus.path.stem))), "")
     for name, mixtures, stems in scenes.values():
-        _add_scene(corpus, name, mixtures, stems, "", options)
+        _add_scene(corpus, name, mixtures, stems, split, options)
 
 
 def _add_scene(

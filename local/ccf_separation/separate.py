@@ -21,8 +21,9 @@ def main() -> int:
     if not (files := [file for file in files if not re.fullmatch(r"source-?\d", file.stem)]):
         raise UserError(f"{inputs} holds no WAV or FLAC file")
     separator, failed = Separator(Path(__file__).resolve().parent / "model"), False
-    for file in files:
-        folder = outputs / (file.parent if file.stem == "mixture" else file.with_suffix("")).relative_to(inputs)
+    names = [file.parent if file.stem == "mixture" else file.with_suffix("") for file in files]
+    for file, name in zip(files, names, strict=True):
+        folder = outputs / (name if names.count(name) == 1 else file).relative_to(inputs)
         if (folder / "source1.wav").exists():
             raise UserError(f"{folder / 'source1.wav'} exists. Name an empty folder for the outputs.")
         try:

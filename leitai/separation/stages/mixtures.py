@@ -45,8 +45,8 @@ def make_mixtures(manifests: Path, audio: Path, folder: Path, count: int, mixing
             rooms[split + PAIR_SUFFIX] = "measured" if mixer.rooms.measured_pairs else "simulated"
         elif wanted and split in summary["sets"]:
             print(f"note: {split} has fewer than {SOURCES} different sources, so nothing is mixed from it")
-    for utt, split, recorded in summary["lost_mixtures"]:
-        mixtures.append(HeldOutMixture(_given_set(split, recorded), utt, ("",) * SOURCES, usable=False))
+    for utt, split, recorded, sources in summary["lost_mixtures"]:
+        mixtures.append(HeldOutMixture(_given_set(split, recorded), utt, ("",) * sources, usable=False))
     if not mixtures:
         raise UserError(f"there is nothing to separate: the corpus has no mixtures, and --mixtures {count} made none")
     write_mixtures(folder, mixtures, {**summary, "rooms": rooms})

@@ -1,5 +1,6 @@
 """Stage 1 for separation: a cut for each utterance and solo, and for each mixture and source that a corpus has."""
 
+import hashlib
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -29,6 +30,7 @@ def prepare_separation(
     """`corpora` hold speech or mixtures, and `solos` instruments. Each is split on its own."""
     every, notes = [*corpora, *solos], []
     has_material = any(not _has_mixtures(corpus) or _trains(corpus) for corpus in every)
+    unsplit = [corpus for corpus in every if _has_mixtures(corpus) and not _names_splits(corpus)]
     for number, corpus in enumerate(every, start=1):
         check_ids(corpus.utterances)
         if _has_mixtures(corpus):
@@ -61,7 +63,13 @@ def prepare_separation(
     kept = {utterance.id for utterance in usable}
     held_out = [u for u in utterances if u.columns[ROLE] == MIXTURE and u.split != "train"]
     facts = {**corpus_facts(corpora[0], every[1:], training), **about}
-    facts["lost_mixtures"] = [[u.id, u.split, RECORDED in u.columns] for u in held_out if u.id not in kept]
+    stems = Counter(u.columns[GROUP] for u in utterances if u.columns[ROLE] == STEM)
+    facts["lost_mixtures"] = [
+        [u.id, u.split, RECORDED in u.columns, stems[u.columns[GROUP]]] for u in held_out if u.id not in kept
+    ]
+    # Only mixtures that name no splits can be trained on in one run, and be test in another.
+    at_risk = (corpus for corpus in unsplit if _trains(corpus) or not training)
+    facts |= {"digest": " ".join(_digest(corpus, kept) for corpus in at_risk), "all_test": not training}
     write_sets(folder, [cuts[utt] for utt in kept], {u.id: u.split for u in usable}, facts)
     inspection.record(folder)
 
@@ -89,6 +97,16 @@ def _trains(corpus: Corpus) -> bool:
     return any(utterance.split == "train" for utterance in corpus.utterances)
 
 
+def _names_splits(corpus: Corpus) -> bool:
+    return any(utterance.split for utterance in corpus.utterances)
+
+
+def _digest(corpus: Corpus, kept: set[str]) -> str:
+    """Of its first file, since every set of the release has the same names."""
+    first = next((Path(utterance.audio.location) for utterance in corpus.utterances if utterance.id in kept), None)
+    return hashlib.sha256(first.read_bytes()).hexdigest()[:16] if first else ""
+
+
 def _split_scenes(corpus: Corpus, training: bool, has_material: bool) -> list[str]:
     if training and _trains(corpus):
         return assign_splits(corpus.utterances)
@@ -97,12 +115,17 @@ def _split_scenes(corpus: Corpus, training: bool, has_material: bool) -> list[st
             raise UserError(f"{corpus.path} has no sources to learn from. To separate it, name a --model.")
         notes = assign_splits(corpus.utterances)
         return [*notes, "it is split by mixture, so a talker may be in several splits, which flatters the scores"]
-    unnamed = not any(utterance.split for utterance in corpus.utterances)
-    return give_splits(corpus, training=False) + [NO_SPLIT_NOTE] * (unnamed and training)
+    notes = [NO_SPLIT_NOTE] * (training and not _names_splits(corpus))
+    return notes + give_splits(corpus, training=False)
+
+
+def _split_material(corpus: Corpus, training: bool, fewest: int) -> list[str]:
+    """Alike with and without training, so that a finished model is tested on what it was not trained on."""
+    return give_splits(corpus, training or not _names_splits(corpus), fewest)
 
 
 def _split_speech(corpus: Corpus, training: bool) -> list[str]:
-    notes = give_splits(corpus, training, _fewest_held_out(corpus.utterances))
+    notes = _split_material(corpus, training, _fewest_held_out(corpus.utterances))
     for utterance in corpus.utterances:
         utterance.columns |= {ROLE: SPEECH, GROUP: utterance.speaker or utterance.audio.location}
     return notes
@@ -119,7 +142,7 @@ def _split_solos(corpus: Corpus, training: bool) -> list[str]:
     by_class = sum(size >= len(SPLITS) for size in sizes.values()) >= SOURCES
     for utterance in corpus.utterances if by_class else ():
         utterance.label = utterance.columns[GROUP]  # so that each class gives its share
-    notes = give_splits(corpus, training, 1 if by_class else _fewest_held_out(corpus.utterances))
+    notes = _split_material(corpus, training, 1 if by_class else _fewest_held_out(corpus.utterances))
     return [note.replace("speaker(s)", "recording(s)") for note in notes if "name no speaker" not in note]
 
 

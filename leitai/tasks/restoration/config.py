@@ -25,6 +25,8 @@ class LossConfig(Section):
     complex: NonNegativeFloat = 0.3
     lost_speech: NonNegativeFloat = 0.0
     perceptual: NonNegativeFloat = 0.0
+    listener: str = "none"  # a size of Whisper, or a folder
+    listener_weight: NonNegativeFloat = 6.0
 
 
 class AdversaryConfig(Section):

@@ -10,6 +10,7 @@ from leitai.runtime.card import write_card
 from leitai.runtime.framing import BINS, HOP, SAMPLE_RATE, WINDOW
 from leitai.runtime.restorer import CausalRestorer
 from leitai.runtime.session import ONNX_FILE
+from leitai.training.experiment import phases
 from leitai.training.export import checked_difference, export_graph, multiply_adds
 
 if TYPE_CHECKING:
@@ -26,8 +27,10 @@ def finalize(task: "RestorationTask", folder: Path, about: dict[str, Any]) -> No
     free, rows = {0: "frames", 1: "channels"}, {name: {1: f"{name}_rows"} for name in STATE}
     axes = {"spectra": free, **rows, "restored": free, **{f"next_{name}": rows[name] for name in STATE}}
     export_graph(network, examples, axes, folder / ONNX_FILE)
+    listeners = sorted({phase.loss.listener for phase in phases(task.config)} - {"none"})
     card = {
         **about,
+        "outside_data": [*about["outside_data"], *(f"the pretrained model Whisper {name}" for name in listeners)],
         "state": {name: list(each.shape) for name, each in zip(STATE, examples[1:], strict=True)},
         "parameters": sum(parameter.numel() for parameter in network.parameters()),
         "multiply_adds_a_second": round(multiply_adds(network, examples) / frames * SAMPLE_RATE / HOP),

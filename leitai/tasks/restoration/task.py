@@ -11,6 +11,7 @@ from leitai.models.restorer import RestorerNetwork
 from leitai.runtime.framing import SAMPLE_RATE
 from leitai.tasks.restoration.config import RestorationConfig as Config
 from leitai.tasks.restoration.finalize import finalize
+from leitai.tasks.restoration.listener import Listener
 from leitai.tasks.restoration.losses import restoration_losses, unit_level
 from leitai.tasks.restoration.pairs import PairedTask
 from leitai.training.task import Batch, Objective
@@ -27,6 +28,7 @@ class RestorationTask(PairedTask):
         super().__init__(config, features)
         self.config, self.network = config, RestorerNetwork(config.model)
         self.model = nn.ModuleDict({"restorer": self.network})
+        self.listener = None if config.loss.listener == "none" else Listener(config.loss.listener)
         if config.adversary:
             self.model["adversary"] = Discriminator(config.adversary.channels)
 
@@ -52,11 +54,10 @@ class RestorationTask(PairedTask):
         return own + adversary.weight * unconvincing + adversary.feature_weight * unlike
 
     def validate(self, batches: Iterable[Batch]) -> dict[str, float]:
-        """`quality` is the perceptual loss's own estimate of PESQ."""
+        """`quality` is the perceptual loss's own estimate of PESQ, and `heard` the listener's error."""
         found = [self._figures(*self._restored(batch), batch["bandwidths"]) for batch in batches]
-        return {
-            name: torch.cat([each[name] for each in found]).mean().item() for name in ("loss", "spectral", "quality")
-        }
+        names = [name for name in found[0] if name in ("loss", "spectral", "quality", "heard")]
+        return {name: torch.cat([each[name] for each in found]).mean().item() for name in sorted(names)}
 
     def _restored(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
         scale = unit_level(batch["target"], batch["degraded"])
@@ -66,10 +67,14 @@ class RestorationTask(PairedTask):
         weights = self.config.loss
         with torch.autocast(target.device.type, enabled=False):
             found = restoration_losses(estimate, target, degraded, bandwidths, weights)
-        if not weights.perceptual:
-            return {**found, "loss": found["spectral"]}
-        perceptual = 4.64 - found["quality"] + RAW_SCORE_SHARE * found["fall"] + COLOURING_SHARE * found["colouring"]
-        return {**found, "loss": found["spectral"] + weights.perceptual * perceptual}
+        loss = found["spectral"]
+        if weights.perceptual:
+            raw = RAW_SCORE_SHARE * found["fall"] + COLOURING_SHARE * found["colouring"]
+            loss = loss + weights.perceptual * (4.64 - found["quality"] + raw)
+        if self.listener:
+            found["heard"] = self.listener.to(target.device)(estimate, target)
+            loss = loss + weights.listener_weight * found["heard"]
+        return {**found, "loss": loss}
 
 
 def _mean(terms: Iterable[Tensor]) -> Tensor:
