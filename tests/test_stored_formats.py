@@ -1,7 +1,7 @@
 """What a release wrote opens in every later one. tests/data/format<N> is never regenerated.
 
 Its models are the helpers' TINY_SYSTEM, TINY_DIARIZER and TINY_RECOGNIZER, trained on their generated beeps,
-and the detector and the restorer of the demos, trained on their synthetic speech.
+and the detector, the restorer and a narrower separator of the demos, trained on their synthetic audio.
 """
 
 import numpy as np
@@ -22,9 +22,12 @@ from leitai.recognition.settings import Search
 from leitai.recognition.transcript import text_of
 from leitai.runtime.classifier import Classifier
 from leitai.runtime.restorer import Restorer
+from leitai.runtime.separator import Separator
 from leitai.runtime.session import open_session
 from leitai.stutter.detector import Detector
 from leitai.tasks.recognition.sources import load_source
+from leitai.tasks.separation.spectra import masked_samples, spectra_of
+from leitai.tasks.separation.task import build_network
 from leitai.training import experiment
 from leitai.training.checkpoints import load_weights
 from tests.helpers import ROOT, beeps, melody
@@ -34,6 +37,7 @@ DIARIZER = MODEL.with_name("diarizer")
 RECOGNIZER = MODEL.with_name("recognizer")
 DETECTOR = MODEL.with_name("detector")
 RESTORER = MODEL.with_name("restorer")
+SEPARATOR = MODEL.with_name("separator")
 
 
 def test_a_model_folder_gives_the_scores_that_it_gave():
@@ -112,3 +116,15 @@ def test_a_restorer_gives_the_speech_that_it_gave_and_its_network_takes_its_weig
     network = RestorerNetwork(experiment.parse_config(read_yaml(RESTORER / "config.yaml"), RESTORER).model)
     torch.nn.ModuleDict({"restorer": network}).load_state_dict(load_weights(RESTORER / "model.safetensors"))
     np.testing.assert_allclose(network.restore(torch.from_numpy(audio)).detach(), found, atol=1e-4)
+
+
+def test_a_separator_gives_the_sources_that_it_gave_and_its_network_takes_its_weights():
+    low, high = beeps(200), beeps(2000, seed=1)
+    pair, separator = np.stack([low + high, low + np.roll(high, 1)]), Separator(SEPARATOR)
+    found = separator(pair[:1], 16000)
+    assert found.std(axis=1) == pytest.approx([0.066, 0.0512, 0.0338, 0.0816], abs=2e-4)
+    assert separator(pair, 16000).std(axis=1) == pytest.approx([0.0681, 0.0455, 0.056, 0.0875], abs=2e-4)
+    network = build_network(experiment.parse_config(read_yaml(SEPARATOR / "config.yaml"), SEPARATOR)).eval()
+    network.load_state_dict(load_weights(SEPARATOR / "model.safetensors"))
+    spectra = spectra_of(torch.from_numpy(pair)[None], network.window)
+    np.testing.assert_allclose(masked_samples(network(spectra)[0], spectra, 16000)[0].detach(), found, atol=1e-4)
