@@ -98,6 +98,8 @@ def test_only_close_microphones_count_as_two(separator, mixture, pair):
     np.testing.assert_allclose(separator(pair, RATE).sum(axis=0), pair[0], atol=1e-5)
     for stereo in (np.stack([0 * mixture, mixture]), np.stack([mixture, mixture + beeps(5000, 3) * 3 * mixture.std()])):
         np.testing.assert_allclose(microphones(stereo, RATE), stereo.mean(axis=0, keepdims=True))
+    surround = np.concatenate([pair, beeps(5000, 3)[None]])
+    np.testing.assert_allclose(microphones(surround, RATE), surround.mean(axis=0, keepdims=True))
     assert np.array_equal(microphones(np.stack([mixture, -mixture]), RATE), mixture[None])
 
 

@@ -27,7 +27,7 @@ open_with_models
 layout=(--layout "local.ccf_separation.layout,local.ccf_separation.source_lists,local.aishell,leitai.data.audio_folder")
 manifests=$data/manifests audio=$data/audio held_out=$data/mixtures_$(checksum "$noise $rir $mixtures")
 sources=()
-! $classical && [ -z "$model" ] || sources=(--training false)
+if $classical || [ -n "$model" ]; then sources+=(--training false); fi
 for path in "${extra_corpus[@]}"; do sources+=(--extra-corpus "$path"); done
 for path in "${instruments[@]}"; do sources+=(--instruments "$path"); done
 

@@ -18,7 +18,7 @@ from .spectra import SAMPLE_RATE, SOURCES, samples_of, spectra_of
 PIECE_SECONDS, OVERLAP_SECONDS = 12, 4
 # In this band, two microphones a few centimetres apart differ by much less than this share of their power.
 PAIR_BAND_HZ, PAIR_DIFFERENCE = (100, 700), 0.25
-# And less than this share of the second one's power is in bins that the first hardly hears.
+# And less than this share of the other channels' power is in bins that the first hardly hears.
 UNHEARD_SHARE, UNHEARD_RATIO = 0.03, 50
 WINDOW = 512
 
@@ -77,10 +77,10 @@ def microphones(audio: np.ndarray, rate: int) -> np.ndarray:
         return audio[:1] if len(audio) <= 2 else audio.mean(axis=0, keepdims=True)
     window = 2 * max(round(WINDOW / 2 * rate / SAMPLE_RATE), 1)
     low, high = (round(hz * window / rate) for hz in PAIR_BAND_HZ)
-    first, second = spectra_of(audio[:2], window)
+    first, second, *more = spectra_of(audio, window)
     bands = (each[:, low:high] for each in (first, first - second, first + second))
     power, apart, together = (np.square(np.abs(band)).sum() for band in bands)
-    heard, other = np.square(np.abs(first)), np.square(np.abs(second))
+    heard, other = np.square(np.abs(first)), np.square(np.abs([second, *more]))
     if apart <= PAIR_DIFFERENCE * power and other[other > UNHEARD_RATIO * heard].sum() <= UNHEARD_SHARE * other.sum():
         return audio[:2]
     # The mean of a channel and its inverse would be silence.
