@@ -42,7 +42,9 @@ step 1 pairs python3 -Pm leitai.bin.make_pairs "${sounds[@]}" --count "$pairs" "
 
 if [ -z "$model" ]; then
   configure "$manifests" leitai.bin.configure_with_sounds --section degradation "${sounds[@]}"
-  ! grep -s '^ *listener:' "$config" | grep -qv ' none$' || bash "$LEITAI_ROOT/utils/setup.sh" --extra transformers
+  if reaches 3 && [ -n "$(sed -n '/^ *listener:/{/ none$/!p}' "$config")" ]; then
+    bash "$LEITAI_ROOT/utils/setup.sh" --extra transformers
+  fi
   step 2 audio steps/in_jobs.sh "${jobs[@]}" -- leitai.bin.store_audio "$manifests" "$features"
   step 3 train --in-place steps/train.sh "${training[@]}" "$config" "$manifests" "$features" "$exp/checkpoints"
   step 4 finalize steps/finalize.sh --cmd "$cpu_cmd" "$manifests" "$features" "$exp/checkpoints" "$exp/model"
