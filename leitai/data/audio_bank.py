@@ -1,5 +1,6 @@
 """Audio that can be read from any point. A WAV or FLAC file stays where it is, and the rest is decoded once."""
 
+import hashlib
 import zlib
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -58,6 +59,10 @@ class AudioBank:
         except soundfile.SoundFileError as error:
             raise UserError(f"{item.file} cannot be read any more ({error}). Run again from --stage 1.") from None
         return fitted(resample(audio.mean(axis=1) if audio.ndim > 1 else audio, item.rate, rate), length)
+
+
+def digest_of(items: Sequence[BankItem]) -> str:
+    return hashlib.sha256(repr([(item.utt, item.checksum) for item in items]).encode()).hexdigest()
 
 
 def store_job(manifests: Path, folder: Path, job: int, jobs: int, splits: Sequence[str] = TRAINED_WITH) -> None:

@@ -51,6 +51,10 @@ def make_cut(utterance: Utterance, recording_id: str, info: AudioInfo) -> DataCu
     )
 
 
+def columns_of(cut: DataCut) -> dict[str, Any]:
+    return dict(cut.supervisions[0].custom)
+
+
 def label_of(cut: DataCut) -> str:
     return str(cut.supervisions[0].custom[LABEL_KEY])
 

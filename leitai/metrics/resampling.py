@@ -16,6 +16,10 @@ def interval(counts: np.ndarray, score: Callable[[np.ndarray], float]) -> list[f
     return [float(bound) for bound in np.percentile(scores, [2.5, 97.5])]
 
 
+def mean_interval(values: np.ndarray) -> list[float] | None:
+    return interval(np.stack([values, np.ones(len(values))], axis=1), lambda total: total[0] / total[1])
+
+
 def ratio_interval(parts: np.ndarray, wholes: np.ndarray) -> list[float] | None:
     """Of 100 * sum(parts) / sum(wholes)."""
     return interval(np.stack([parts, wholes], axis=1), lambda total: 100 * total[0] / max(total[1], 1))

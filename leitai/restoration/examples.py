@@ -1,6 +1,5 @@
 """Crops to train on: degraded afresh, or from the versions that the corpus has."""
 
-import hashlib
 from collections import defaultdict
 from typing import NamedTuple
 
@@ -10,7 +9,7 @@ from pydantic import Field, PositiveInt
 
 from leitai.augment.config import Probability, Share
 from leitai.config import Section
-from leitai.data.audio_bank import AudioBank, BankItem
+from leitai.data.audio_bank import AudioBank, BankItem, digest_of
 from leitai.restoration.columns import CLEAN, KIND
 from leitai.restoration.simulator import Simulator, SimulatorConfig, recoloured
 from leitai.runtime.framing import SAMPLE_RATE
@@ -61,7 +60,7 @@ class Examples:
         self.cumulative = weights.cumsum() / weights.sum()
 
     def digest(self) -> str:
-        return hashlib.sha256(repr([(item.utt, item.checksum) for item in self.items]).encode()).hexdigest()
+        return digest_of(self.items)
 
     def draw(self, rng: Generator) -> Example:
         item = self.clean[int(np.searchsorted(self.cumulative[:-1], rng.random()))]

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from leitai.metrics.resampling import interval
+from leitai.metrics.resampling import mean_interval
 from leitai.restoration.judging import LOWEST, NO_WHISPER, Row
 from leitai.terminal import aligned
 
@@ -29,9 +29,9 @@ def summarize(rows: Sequence[Row], whisper: str, inputs: Sequence[Row] | None = 
     }
     if inputs:
         found["gain_intervals"] = {
-            key: interval(np.array(gains), lambda total: total[0] / total[1])
+            key: mean_interval(np.array(gains))
             for key in SHOWN
-            if (gains := [(a[key] - b[key], 1) for a, b in zip(rows, inputs, strict=True) if key in a and key in b])
+            if (gains := [a[key] - b[key] for a, b in zip(rows, inputs, strict=True) if key in a and key in b])
         }
     return found
 

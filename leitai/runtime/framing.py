@@ -2,11 +2,13 @@
 
 import numpy as np
 
+from .spectra import sine_window
+
 SAMPLE_RATE = 44100
 HOP = 512
 WINDOW = 2 * HOP
 BINS = HOP + 1
-SINE = np.sin(np.pi * (np.arange(WINDOW) + 0.5) / WINDOW).astype(np.float32)
+SINE = sine_window(WINDOW)
 # This inaudible trace of the rectified signal gives an empty band a phase that is in step with the voice.
 RECTIFIED_SHARE = 0.002
 

@@ -1,6 +1,5 @@
 """Mixtures of one split's talkers and instruments, from a seeded generator. The defaults are the official recipe."""
 
-import hashlib
 from collections import defaultdict
 from typing import NamedTuple
 
@@ -13,7 +12,7 @@ from leitai.augment.config import AbsolutePath, Probability, Range, Share
 from leitai.augment.sounds import read_sound, sounds_of_split
 from leitai.augment.waveform import coloured_noise, looped
 from leitai.config import Section
-from leitai.data.audio_bank import AudioBank, BankItem
+from leitai.data.audio_bank import AudioBank, BankItem, digest_of
 from leitai.errors import UserError
 from leitai.runtime.frontend import fitted
 from leitai.runtime.spectra import SAMPLE_RATE, SOURCES
@@ -64,7 +63,7 @@ class Mixer:
         self.groups = {role: list(groups[role].values()) for role in (SPEECH, INSTRUMENT, STEM)}
 
     def digest(self) -> str:
-        return hashlib.sha256(repr([(item.utt, item.checksum) for item in self.items]).encode()).hexdigest()
+        return digest_of(self.items)
 
     def draw(self, rng: Generator, paired: bool) -> Mixed:
         tracks, kinds = self._tracks(rng)

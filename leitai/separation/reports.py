@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from leitai.metrics.resampling import interval
+from leitai.metrics.resampling import mean_interval
 from leitai.metrics.separation import SILENT_DB
 from leitai.separation.judging import MEASURES, Row
 from leitai.terminal import aligned
@@ -30,10 +30,6 @@ def summarize(rows: Sequence[Row]) -> dict[str, Any]:
         "failed": {row["name"]: "; ".join(row["problems"]) for row in rows if row["problems"]},
         "warnings": [warning for row in rows for warning in row["warnings"]],
     }
-
-
-def mean_interval(values: np.ndarray) -> list[float] | None:
-    return interval(np.stack([values, np.ones(len(values))], axis=1), lambda total: total[0] / total[1])
 
 
 def _figures(scores: dict[str, np.ndarray]) -> dict[str, float]:

@@ -15,7 +15,7 @@ from leitai.data.splits import split_of_folder
 from leitai.errors import UserError
 from leitai.runtime.spectra import SOURCES
 from leitai.separation.columns import GROUP, MIXTURE, PLACE, RECORDED, ROLE, STEM
-from leitai.separation.folders import source_number
+from leitai.separation.folders import MIXTURE_FILE, is_mixture, source_number
 from local.lists import listed_file
 
 DESCRIPTION = "folders with mixture.wav and source1.wav ..., or with array/ and source/; or the baseline's CSV"
@@ -42,7 +42,7 @@ def read(path: Path, options: ReadOptions) -> Corpus:
 def _scene_of_mixture(file: Path) -> Path | None:
     if file.parent.name.lower() == ARRAY_FOLDER and file.stem.lower().startswith("mixture"):
         return file.parent.parent
-    return file.parent if file.stem.lower() == "mixture" else None
+    return file.parent if is_mixture(file) else None
 
 
 def _read_folders(corpus: Corpus, options: ReadOptions) -> None:
@@ -59,7 +59,7 @@ def _read_folders(corpus: Corpus, options: ReadOptions) -> None:
                 )
             stems[scene][place] = file, str(file)
     for scene in sorted(stems.keys() - mixtures.keys()):
-        mixtures[scene] = [(scene / "mixture.wav", str(scene))]  # it is then reported as missing
+        mixtures[scene] = [(scene / MIXTURE_FILE, str(scene))]  # it is then reported as missing
     for scene, found in mixtures.items():
         parts = scene.relative_to(corpus.path).parts if scene.is_relative_to(corpus.path) else ()
         split = next(filter(None, map(split_of_folder, (*parts, corpus.path.name))), "")

@@ -4,13 +4,12 @@ import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import soundfile
 from lhotse.cut.data import DataCut
 
-from leitai.data.manifests import cuts_with_audio, read_cuts, source_of
+from leitai.data.manifests import columns_of, cuts_with_audio, read_cuts, source_of
 from leitai.data.summary import read_summary
 from leitai.restoration.columns import CLEAN, CORPUS, KIND
 from leitai.restoration.simulator import UNTOUCHED, Simulator, SimulatorConfig
@@ -31,7 +30,7 @@ def make_pairs(manifests: Path, folder: Path, count: int, simulation: SimulatorC
     pairs: list[HeldOutPair] = []
     for split in ("dev", "test"):
         cuts = read_cuts(manifests, [split])
-        versions, clean = ([cut for cut in cuts if (KIND in _columns(cut)) == wanted] for wanted in (True, False))
+        versions, clean = ([cut for cut in cuts if (KIND in columns_of(cut)) == wanted] for wanted in (True, False))
         simulator = Simulator(simulation, split)
         if versions:
             chosen = versions if split in summary["given_splits"] else _shuffled(versions)[:count]
@@ -52,20 +51,20 @@ def _copied(versions: list[DataCut], clean: dict[str, DataCut], folder: Path) ->
     stems = {cut.id: Path(source_of(cut).location).stem for cut in versions}
     uses = Counter(stems.values())
     for index, cut in enumerate(versions):
-        stem, original = stems[cut.id], clean.get(_columns(cut).get(CLEAN, ""))
+        stem, original = stems[cut.id], clean.get(columns_of(cut).get(CLEAN, ""))
         name = f"{stem}.wav" if uses[stem] == 1 else f"{stem}-{index + 1}.wav"
         for side, own in (("noisy", cut), ("clean", original)):
             if own is not None:
                 audio = next(cuts_with_audio([own]))[1]
                 _write(folder / side / name, audio.T / max(float(np.abs(audio).max()), 1), own.sampling_rate, "PCM_24")
-        yield HeldOutPair(folder.name, name, cut.id, (_columns(cut)[KIND],), original is not None)
+        yield HeldOutPair(folder.name, name, cut.id, (columns_of(cut)[KIND],), original is not None)
 
 
 def _simulated(cuts: list[DataCut], families: list[str], simulator: Simulator, folder: Path) -> list[HeldOutPair]:
     """The corpora take turns, and each goes through its utterances in a fixed order."""
     by_corpus = defaultdict(list)
     for cut in _shuffled([cut for cut in cuts if cut.duration >= SHORTEST_SECONDS] or cuts):
-        by_corpus[_columns(cut)[CORPUS]].append(cut)
+        by_corpus[columns_of(cut)[CORPUS]].append(cut)
     queues, uses, pairs = [by_corpus[name] for name in sorted(by_corpus)], defaultdict(list), []
     for index in range(len(families)):
         turn, corpus = divmod(index, len(queues))
@@ -82,10 +81,6 @@ def _simulated(cuts: list[DataCut], families: list[str], simulator: Simulator, f
             kinds = (*pair.kinds, *[f"{pair.kinds[0]} alone"] * alone)
             pairs.append(HeldOutPair(folder.name, name, cut.id, kinds, True))
     return sorted(pairs)
-
-
-def _columns(cut: DataCut) -> dict[str, Any]:
-    return dict(cut.supervisions[0].custom)
 
 
 def _shuffled(cuts: list[DataCut]) -> list[DataCut]:

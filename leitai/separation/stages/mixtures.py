@@ -10,7 +10,7 @@ import soundfile
 from lhotse.cut.data import DataCut
 
 from leitai.data.audio_bank import AudioBank
-from leitai.data.manifests import cuts_with_audio, read_cuts
+from leitai.data.manifests import columns_of, cuts_with_audio, read_cuts
 from leitai.data.summary import read_summary
 from leitai.errors import UserError
 from leitai.files import write_lines
@@ -71,13 +71,13 @@ def _simulated(mixer: Mixer, count: int, paired: bool, folder: Path) -> list[Hel
 def _copied(cuts: list[DataCut], split: str, folder: Path) -> Iterator[HeldOutMixture]:
     """At 16 kHz, and with the sources at the mixture's length."""
     stems = defaultdict(list)
-    for cut in sorted(cuts, key=lambda cut: _columns(cut).get(PLACE, "")):
-        if _columns(cut)[ROLE] == STEM:
-            stems[_columns(cut)[GROUP]].append(cut)
-    for cut in (cut for cut in cuts if _columns(cut)[ROLE] == MIXTURE):
+    for cut in sorted(cuts, key=lambda cut: columns_of(cut).get(PLACE, "")):
+        if columns_of(cut)[ROLE] == STEM:
+            stems[columns_of(cut)[GROUP]].append(cut)
+    for cut in (cut for cut in cuts if columns_of(cut)[ROLE] == MIXTURE):
         mixture = _at_16_khz(cut)
-        sources = np.array([fitted(_at_16_khz(stem)[0], mixture.shape[1]) for stem in stems[_columns(cut)[GROUP]]])
-        own = HeldOutMixture(_given_set(split, RECORDED in _columns(cut)), cut.id, ("",) * len(sources))
+        sources = np.array([fitted(_at_16_khz(stem)[0], mixture.shape[1]) for stem in stems[columns_of(cut)[GROUP]]])
+        own = HeldOutMixture(_given_set(split, RECORDED in columns_of(cut)), cut.id, ("",) * len(sources))
         peak = max(np.abs(mixture).max(), np.abs(sources).max(initial=1))
         _write(own.folder(folder), mixture / peak, sources / peak)
         yield own
@@ -89,10 +89,6 @@ def _given_set(split: str, recorded: bool) -> str:
 
 def _at_16_khz(cut: DataCut) -> np.ndarray:
     return resample(next(cuts_with_audio([cut]))[1].T, cut.sampling_rate, SAMPLE_RATE).T
-
-
-def _columns(cut: DataCut) -> dict[str, str]:
-    return dict(cut.supervisions[0].custom)
 
 
 def _write(folder: Path, mixture: np.ndarray, sources: np.ndarray) -> None:

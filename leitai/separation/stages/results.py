@@ -8,9 +8,10 @@ import numpy as np
 from leitai.data.provenance import describe_run, run_facts
 from leitai.data.scores import gather_scores, read_scores, write_job_scores
 from leitai.data.summary import read_summary
+from leitai.metrics.resampling import mean_interval
 from leitai.runtime.card import read_card
 from leitai.separation.judging import failed, judge
-from leitai.separation.reports import format_interval, format_scores, mean_interval, summarize
+from leitai.separation.reports import format_interval, format_scores, summarize
 from leitai.separation.stages.held_out import (
     FIRST_SUFFIX,
     PAIR_SUFFIX,
