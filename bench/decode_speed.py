@@ -14,17 +14,20 @@ from torch.nn.utils.rnn import pad_sequence
 from leitai.arguments import Parser
 from leitai.config import read_yaml, validated
 from leitai.data.manifests import cuts_with_audio, label_of, read_cuts
-from leitai.errors import run_main
-from leitai.models.classifier import ClassifierConfig, UtteranceClassifier
+from leitai.errors import UserError, run_main
+from leitai.models.classifier import UtteranceClassifier
 from leitai.runtime.classifier import Classifier
 from leitai.runtime.frontend import normalized
+from leitai.tasks.classification.network import NetworkConfig
 from leitai.training.checkpoints import load_weights
 
 BATCH_ITEMS = 16
 
 
 def load_eager(folder: Path, classifier: Classifier) -> UtteranceClassifier:
-    config = validated(ClassifierConfig, read_yaml(folder / "config.yaml")["model"], folder)
+    config = validated(NetworkConfig, read_yaml(folder / "config.yaml")["model"], folder)
+    if config.front or config.whisper:
+        raise UserError(f"{folder} hears the waveform, and this benchmark times networks on filterbanks")
     units = len(classifier.card["units"])
     model = UtteranceClassifier(config, classifier.frontend.num_bins, len(classifier.labels), units and units + 1)
     model.load_state_dict(load_weights(folder / "model.safetensors"))
@@ -57,7 +60,9 @@ def main() -> None:
         return np.asarray(eager(padded, torch.tensor(list(map(len, batch)))).numpy())
 
     paths: dict[str, Callable[[], list[np.ndarray]]] = {
-        "onnxruntime": lambda: [classifier.logits(item)[None] for item in features],
+        "onnxruntime": lambda: [
+            classifier.logits(normalized(item, classifier.card["normalize"]))[None] for item in features
+        ],
         "eager torch": lambda: [eager(as_tensor(item)[None]).numpy() for item in features],
         f"eager torch, batches of {BATCH_ITEMS}": lambda: [
             eager_batch(features[first : first + BATCH_ITEMS]) for first in range(0, len(features), BATCH_ITEMS)

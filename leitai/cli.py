@@ -25,6 +25,12 @@ def apply(options: argparse.Namespace) -> int:
     return apply_model(options)
 
 
+def compare(options: argparse.Namespace) -> int:
+    from leitai.commands.compare import compare_experiments
+
+    return compare_experiments(options)
+
+
 def accuracy(options: argparse.Namespace) -> int:
     from leitai.commands.score_accuracy import score_accuracy
 
@@ -137,6 +143,17 @@ def make_parser() -> Parser:
     applying.set_defaults(command=apply)
 
     add_metrics(commands.add_parser("score", help="score hypotheses against references"))
+
+    comparing = commands.add_parser("compare", help="set experiments side by side in one table")
+    comparing.add_argument(
+        "experiments", type=Path, nargs="+", metavar="EXP", help="folders such as exp/<tag>, or a folder of them"
+    )
+    comparing.add_argument("--set", help="the scored set, such as dev [cv, or else test, or else dev]")
+    comparing.add_argument("--markdown", action="store_true", help="print the table as Markdown")
+    comparing.add_argument("--into", type=Path, metavar="FILE", help="also write it into a file such as RESULTS.md")
+    comparing.add_argument("--table", metavar="NAME", help="which of that file's tables to write [the set's name]")
+    comparing.add_argument("--json", action="store_true", help="print one JSON object")
+    comparing.set_defaults(command=compare)
     return parser
 
 

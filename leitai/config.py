@@ -94,6 +94,22 @@ def validated(schema: type[SectionType], settings: Settings, source: object, pre
     raise UserError(f"{source}: {key.rstrip('.') or 'settings'}: {first['msg'].removeprefix('Value error, ')}{found}")
 
 
+def by_name(schemas: dict[str, type[Section]]) -> pydantic.BeforeValidator:
+    """A section is checked against the schema that it names, or else the first, so messages speak of that one alone."""
+
+    def chosen(settings: Any) -> Any:
+        if settings is None or isinstance(settings, Section):
+            return settings
+        name = str(settings.get("name", next(iter(schemas))) if isinstance(settings, dict) else settings)
+        if name not in schemas:
+            raise ValueError(f"the name '{name}' is not one of {', '.join(schemas)}. {nearest(name, schemas)}")
+        if not isinstance(settings, dict):
+            raise ValueError(f"write it as {{name: {name}}}")
+        return schemas[name].model_validate(settings)
+
+    return pydantic.BeforeValidator(chosen)
+
+
 def differences(old: Any, new: Any, key: str = "") -> Iterator[str]:
     if isinstance(old, dict) and isinstance(new, dict):
         for name in {**old, **new}:

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Computes filterbanks in parallel jobs, one archive a job, and checks that every utterance has them.
+# Computes features in parallel jobs, one archive a job, and checks that every utterance has them.
 #
 # Usage: steps/make_features.sh [options] SETTINGS_YAML MANIFESTS FEATURES
 set -euo pipefail

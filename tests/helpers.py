@@ -57,6 +57,24 @@ train: {epochs: 20, batch_seconds: 8, precision: fp32, optimizer: {learning_rate
 search: {lm_order: 2, lm_weight: 0.1, length_bonus: 0, ctc_weight: 8}
 """
 
+_BRANCHES = {"size": 16, "heads": 2, "gating": 32, "blocks": 2, "kernel": 5, "subsampling_channels": 8}
+TINY_ENCODERS = {
+    "e_branchformer": {"name": "e_branchformer", "feed_forward": 16, **_BRANCHES},
+    "branchformer": {"name": "branchformer", **_BRANCHES},
+    "zipformer": {
+        "name": "zipformer",
+        "strides": [1, 4, 2],
+        "layers": [1, 1, 1],
+        "sizes": [8, 16, 12],
+        "feed_forward": [16, 16, 16],
+        "heads": [1, 2, 1],
+        "kernels": [5, 3, 5],
+        "query_size": 4,
+        "value_size": 4,
+        "subsampling_channels": 8,
+    },
+}
+
 TINY_DIARIZER = """
 frontend: {num_bins: 24}
 augment: {crop_seconds: 0.6}

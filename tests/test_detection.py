@@ -24,7 +24,7 @@ from leitai.tasks.stutter_detection.losses import contrastive_loss
 from leitai.tasks.stutter_detection.task import balanced
 from leitai.training import experiment
 from local.as70 import markup
-from tests.helpers import ROOT, beeps, golden, run, tiny_u2pp, wenet_folder, write_table
+from tests.helpers import ROOT, TINY_ENCODERS, beeps, golden, run, tiny_u2pp, wenet_folder, write_table
 
 CONF = ROOT / "egs" / "as70_sed" / "conf"
 HEADER = "Start,Stop,Category,Prolongation,Block,SoundRep,WordRep,Interjection,Text\n"
@@ -158,10 +158,14 @@ def test_sep28k_by_majority_or_with_the_curated_labels(tmp_path):
     assert [clip.labels for clip in prepared(root, tmp_path / "n").values()] == [[1] * 5] * 2
 
 
-@pytest.mark.parametrize("name", ["augmented", "conformer_bilstm", "fgcl", "small"])
+@pytest.mark.parametrize(
+    "name",
+    ["augmented", "conformer_bilstm", "fgcl", "small", "zipformer", *(f"small_{name}" for name in TINY_ENCODERS)],
+)
 def test_every_system_trains_and_exports_with_a_clip_of_a_few_frames_and_kinds_absent_from_dev(name, tmp_path, capsys):
     settings = read_yaml(CONF / f"{name}.yaml")
-    settings["model"]["encoder"] |= {"size": 16, "feed_forward": 16, "blocks": 1}
+    encoder = settings["model"]["encoder"]
+    encoder |= TINY_ENCODERS.get(encoder.get("name"), {"size": 16, "feed_forward": 16, "blocks": 1})
     settings["train"] |= {"epochs": 1}
     config = experiment.parse_config(settings, name)
     prepared(release(tmp_path / "a"), tmp_path / "m")

@@ -5,19 +5,21 @@ import torch
 from leitai.config import merged, read_yaml
 from leitai.data.features import store_features
 from leitai.data.manifests import read_cuts
-from leitai.models.classifier import UtteranceClassifier, with_angular_margin
+from leitai.models.classifier import with_angular_margin
 from leitai.runtime.session import open_session
 from leitai.tasks.classification.finalize import export_onnx
+from leitai.tasks.classification.network import build_classifier
 from leitai.training.experiment import build_task, parse_config, phases
 from tests.helpers import CONF
 
-SYSTEMS = sorted(path.stem for path in CONF.glob("*.yaml") if path.stem != "defaults")
+SYSTEMS = sorted(path.stem for path in CONF.glob("*.yaml") if path.stem not in ("defaults", "whisper"))
 
 
 def network(system, classes=6):
     config = parse_config(read_yaml(CONF / f"{system}.yaml"), system)
     torch.manual_seed(0)
-    return UtteranceClassifier(config.model, config.frontend.num_bins, classes), config.frontend.num_bins
+    width = config.frontend.frame_shift if config.model.front else config.frontend.num_bins
+    return build_classifier(config.model, config.frontend, classes), width
 
 
 def parameters(module):

@@ -56,7 +56,7 @@ def decoded(model, manifests, folder, searches=(), jobs=1):
     chosen = decoding.chosen_searches(recognizer, searches)
     for job in range(1, jobs + 1):
         decoding.decode_job(recognizer, chosen, manifests, folder, job, jobs)
-    decoding.merge_jobs(recognizer, chosen, manifests, folder, "")
+    decoding.merge_jobs({**recognizer.card, "hotwords": ""}, list(map(str, chosen)), manifests, folder)
     return score_experiment(manifests, folder)[0]
 
 

@@ -17,13 +17,13 @@ from leitai.models.restorer import RestorerNetwork
 from leitai.models.token_generator import TokenGenerator
 from leitai.restoration.measuring import look_ahead_ms
 from leitai.restoration.stages.prepare import prepare_restoration
-from leitai.restoration.whisper import load_whisper
 from leitai.runtime.frontend import resample
 from leitai.runtime.restorer import Restorer
 from leitai.runtime.token_restorer import TokenRestorer, guess_tokens
 from leitai.tasks.restoration.listener import SPEECH_LEVEL, Listener
 from leitai.training import experiment
 from leitai.training.checkpoints import Checkpoints
+from leitai.whisper import load_whisper
 from local.espeak import Synthesizer, Voice
 from tests.helpers import ROOT, beeps, needs_whisper
 

@@ -53,7 +53,7 @@ def test_its_configuration_and_weights_still_build_the_same_network(lab):
     utt = task.examples["dev"][0].utt
     with torch.no_grad():
         logits = task.model.eval()(torch.from_numpy(task.pipeline.plain(utt))[None])[0]
-    assert logits.numpy() == pytest.approx(Classifier(MODEL).logits(task.store.features(utt)), abs=1e-4)
+    assert logits.numpy() == pytest.approx(Classifier(MODEL).logits(task.pipeline.plain(utt)), abs=1e-4)
 
 
 def test_a_diarization_model_gives_the_segments_that_it_gave(tmp_path):

@@ -12,7 +12,7 @@ from leitai.runtime.card import read_card
 from leitai.training import experiment
 from leitai.training.batching import BatchPlan
 from leitai.training.checkpoints import Checkpoints, load_weights
-from leitai.training.config import AverageConfig, OptimizerConfig, TrainConfig
+from leitai.training.config import AverageConfig, ExperimentConfig, OptimizerConfig, TrainConfig
 from leitai.training.hardware import Hardware
 from leitai.training.optimizers import ScheduledOptimizer, learning_rate
 from leitai.training.task import Objective
@@ -37,6 +37,10 @@ EVERYTHING_ON = {
     },
     "model": {"margin": 0.2, "embedding_size": 8},
     "train": {"epochs": 4, "accumulate": 2, "validate_every": 1, "average": {"by": "dev_loss"}},
+}
+WINNERS = {
+    "augment": {"between_class": 0.5, "adversarial": {"probability": 0.5}},
+    "train": {"epochs": 3, "optimizer": {"kind": "scaled_adam", "schedule": "eden"}},
 }
 TWO_PHASES = {
     "model": {"freeze_encoder": True, "rnn": {"layers": 1, "size": 8}},
@@ -96,11 +100,11 @@ class Regression:
 def fit(folder, task=None, hardware=CPU, **settings):
     task = task or Regression()
     config = TrainConfig(**{"epochs": 30, "batch_seconds": 4, "validate_every": 5, "precision": "fp32", **settings})
-    Trainer(task, config, hardware, folder, folder / "events").run()
+    Trainer(task, ExperimentConfig(task="test", train=config), hardware, folder, folder / "events").run()
     return Checkpoints(folder).averaged()
 
 
-@pytest.mark.parametrize(("changes", "stops"), [(EVERYTHING_ON, (1, 4, 5)), (TWO_PHASES, (3, 14))])
+@pytest.mark.parametrize(("changes", "stops"), [(EVERYTHING_ON, (1, 4, 5)), (TWO_PHASES, (3, 14)), (WINNERS, (2, 7))])
 def test_a_resumed_run_equals_an_undisturbed_one_bit_for_bit(lab, tmp_path, monkeypatch, changes, stops):
     undisturbed = Checkpoints(lab.train(tmp_path / "a", **changes))
     interrupt_at(monkeypatch, *stops)
@@ -116,7 +120,7 @@ def test_loader_workers_change_nothing_and_the_seed_does(lab, tmp_path):
     def weights(name, workers, seed):
         changes = {**EVERYTHING_ON, "train": {"epochs": 1, "seed": seed}}
         hardware = Hardware(torch.device("cpu"), threads=1, workers=workers)
-        Trainer(lab.task(**changes), lab.config(**changes).train, hardware, tmp_path / name, tmp_path / "events").run()
+        Trainer(lab.task(**changes), lab.config(**changes), hardware, tmp_path / name, tmp_path / "events").run()
         torch.set_num_threads(CPU.threads)
         return Checkpoints(tmp_path / name).averaged()
 

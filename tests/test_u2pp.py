@@ -12,7 +12,7 @@ from leitai.augment.config import AugmentConfig
 from leitai.augment.spectrogram import SpectrogramAugmenter
 from leitai.errors import UserError
 from leitai.models.attention import Dropout
-from leitai.models.conformer import subsampled
+from leitai.models.subsampling import subsampled
 from leitai.models.u2pp import U2pp, U2ppConfig
 from leitai.recognition import wenet
 from leitai.recognition.graphs import torch_network

@@ -7,6 +7,7 @@ arpa=""          # an n-gram model over characters or words, in place of trainin
 search=()        # such as attention_rescoring+lm+chunk16, or `all`; may be repeated; by default the best on dev
 hotwords=""      # a file of phrases that the search is to favour, one a line
 model=""         # train nothing, and decode the corpus with this model folder, ours or WeNet's
+whisper=""       # train nothing, and decode with an untuned Whisper, for comparison: a size such as small, or a folder
 # shellcheck source=utils/recipe.sh
 . "$(dirname "${BASH_SOURCE[0]}")/recipe.sh"
 
@@ -16,7 +17,15 @@ open_recognition() {
   input_paths extra_corpus lm_text arpa hotwords
   [ -z "$arpa" ] || [ ${#lm_text[@]} = 0 ] || die "--arpa is a finished n-gram model, so it does not go with --lm-text"
   for path in "${extra_corpus[@]}"; do corpus_name+=+$(basename "${path%/index.tsv}"); done
+  if [ -n "$whisper" ]; then
+    [[ -z $model$train_config$init_from${set[*]}${search[*]}${lm_text[*]}$arpa$hotwords ]] ||
+      die "--whisper decodes with Whisper as it is, and takes no options of training or searching"
+    [[ $whisper =~ ^(tiny|base|small|medium|large)$ || ! -d $whisper ]] || input_paths whisper
+    tag_suffix+=_whisper_$(basename "$whisper")
+  fi
   open_with_models
+  [[ -z $whisper || ! -e $exp/model && ! -e $exp/config.yaml ]] ||
+    die "$exp holds a model, whose results would be lost. Choose another --tag."
   [[ -z ${search[*]}${lm_text[*]}$arpa$hotwords || -e $exp/model ]] ||
     python3 -Pm leitai.bin.check_searches "${search[@]/#/--search=}" "${lm_text[@]/#/--lm-text=}" --arpa "$arpa" \
       --hotwords "$hotwords" --encoding "$encoding"
@@ -41,6 +50,7 @@ prepare_text() {
 # Stages 2 to 4.
 make_recognizer() {
   local network=$exp/network
+  [ -z "$whisper" ] || return 0
   if [ -z "$model" ]; then
     configure "$data/manifests" leitai.bin.configure_recognition
     step 2 features steps/make_features.sh "${jobs[@]}" "$features.yaml" "$data/manifests" "$features"
@@ -59,8 +69,14 @@ make_recognizer() {
 
 # Stages 5 to 7.
 decode_and_score() {
-  step 5 decode steps/recognize.sh "${jobs[@]}" "${search[@]/#/--search=}" --hotwords "$hotwords" \
-    --encoding "$encoding" "$exp/model" "$data/manifests" "$exp/decode"
+  if [ -n "$whisper" ]; then
+    # Each job holds a Whisper of its own, and a large one takes 6 GB.
+    step 5 decode steps/in_jobs.sh --cmd "$cpu_cmd" --nj "$((nj < 2 ? nj : 2))" -- leitai.bin.recognize_with_whisper \
+      "$whisper" "$data/manifests" "$exp/decode"
+  else
+    step 5 decode steps/recognize.sh "${jobs[@]}" "${search[@]/#/--search=}" --hotwords "$hotwords" \
+      --encoding "$encoding" "$exp/model" "$data/manifests" "$exp/decode"
+  fi
   step 6 score python3 -Pm leitai.bin.score_text "$data/manifests" "$exp/decode" "$exp/results.json"
   ! reaches 6 || python3 -Pm leitai.bin.show_results "$exp/results.json"
   step 7 submit python3 -Pm leitai.bin.submit_text "$data/manifests" "$exp/decode" "$exp/submission.txt"

@@ -13,7 +13,7 @@ augment:
   frequency_masks: {count: 2, width: 14}
   time_masks: {count: 6, width: 12}
 model:
-  encoder: {size: 128, feed_forward: 256, blocks: 6, subsampling_channels: 32, prefer_near: true, attention_dropout: 0}
+  encoder: {name: conformer, size: 128, feed_forward: 256, blocks: 6, subsampling_channels: 32, prefer_near: true, attention_dropout: 0}
   decoder: {feed_forward: 256, left_blocks: 2, right_blocks: 1}
   pinyin_heads:
     - {units: phones, after_block: 3, weight: 0.2}

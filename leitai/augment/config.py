@@ -35,6 +35,11 @@ class MaskConfig(Section):
     width: NonNegativeInt = 10
 
 
+class AdversarialConfig(Section):
+    probability: Probability = 0.0
+    step: PositiveFloat = 0.1
+
+
 class AugmentConfig(Section):
     speeds: tuple[Annotated[float, Field(ge=0.5, le=2)], ...] = ()
     gain_db: NonNegativeFloat = 0.0
@@ -55,6 +60,7 @@ class AugmentConfig(Section):
     substitutions: MaskConfig = MaskConfig()
     narrow_band: Probability = 0.0
     mixup: NonNegativeFloat = 0.0
+    adversarial: AdversarialConfig = AdversarialConfig()
 
     @property
     def needs_waveforms(self) -> bool:
@@ -63,6 +69,13 @@ class AugmentConfig(Section):
     @property
     def changes_waveforms(self) -> bool:
         return bool(self.speeds or self.gain_db or self.dither or self.noise.probability or self.reverb.probability)
+
+    @property
+    def on_spectrograms(self) -> list[str]:
+        """The keys in use that change filterbanks."""
+        amounts = ("time_stretch", "tempo_jitter", "frequency_warp", "formant_jitter", "contrast", "equalizer_db")
+        masks = [key for key in ("frequency_masks", "time_masks", "substitutions") if getattr(self, key).count]
+        return [key for key in (*amounts, "narrow_band") if getattr(self, key)] + masks
 
     @property
     def outside_corpora(self) -> list[Path]:

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.random import Generator
 
+from leitai.augment.between_class import mixed
 from leitai.augment.config import AugmentConfig
 from leitai.augment.spectrogram import SpectrogramAugmenter
 from leitai.augment.stutter import StutterConfig, add_stutter
-from leitai.augment.waveform import WaveformAugmenter
+from leitai.augment.waveform import WaveformAugmenter, looped
 from leitai.data.extractors import extractor
 from leitai.data.feature_store import FeatureStore
 from leitai.runtime.frontend import Frontend, Normalization, normalized
@@ -45,9 +46,22 @@ class FeaturePipeline:
 
     def augmented(self, utt: str, rng: Generator, speed: float | None = None) -> np.ndarray:
         if self.config.changes_waveforms:
-            samples = _random_window(self.store.waveform(utt), self.most_frames * self.frontend.frame_shift, rng)
-            return self.from_waveform(self.on_waveform(samples, rng, speed), rng)
-        return self._from_features(_random_window(self.store.features(utt), self.most_frames, rng), rng)
+            return self.from_waveform(self.sound(utt, rng, speed), rng)
+        return self._from_features(random_window(self.store.features(utt), self.most_frames, rng), rng)
+
+    @property
+    def frames_read(self) -> int:
+        return self.most_frames
+
+    def sound(self, utt: str, rng: Generator, speed: float | None = None) -> np.ndarray:
+        samples = random_window(self.store.waveform(utt), self.frames_read * self.frontend.frame_shift, rng)
+        return self.on_waveform(samples, rng, speed)
+
+    def between(self, utt: str, other: str, share: float, rng: Generator) -> np.ndarray:
+        """`augmented`, of a mixture in which `utt` has this share."""
+        own = self.sound(utt, rng)
+        samples = mixed(own, looped(self.sound(other, rng), len(own), rng), share, self.frontend.sample_rate)
+        return self.from_waveform(samples, rng)
 
     def stuttered(self, utt: str, config: StutterConfig, rng: Generator) -> tuple[np.ndarray, list[Event]]:
         """`augmented`, of which a share has simulated stutter, and the events that were added."""
@@ -77,6 +91,6 @@ def mixup(items: list[np.ndarray], alpha: float, rngs: Sequence[Generator]) -> t
     return blends, shares
 
 
-def _random_window(rows: np.ndarray, size: int, rng: Generator) -> np.ndarray:
+def random_window(rows: np.ndarray, size: int, rng: Generator) -> np.ndarray:
     first = rng.integers(max(len(rows) - size, 0) + 1)
     return rows[first : first + size]

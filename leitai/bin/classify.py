@@ -7,6 +7,7 @@ from leitai.data.manifests import cuts_with_audio, read_cuts, share_of_job
 from leitai.errors import run_main
 from leitai.runtime.classifier import Classifier
 from leitai.tasks.classification.hypotheses import Scores, write_answers
+from leitai.timing import Stopwatch
 
 
 def main() -> None:
@@ -19,7 +20,11 @@ def main() -> None:
     options = parser.parse_args()
     classifier = Classifier(options.model)
     cuts = share_of_job(read_cuts(options.manifests, options.splits.split()), options.job, options.jobs)
-    by_utt = {cut.id: classifier.log_posteriors(audio, cut.sampling_rate) for cut, audio in cuts_with_audio(cuts)}
+    by_utt, stopwatch = {}, Stopwatch()
+    for cut, audio in cuts_with_audio(cuts):
+        with stopwatch.decoding(cut.duration):
+            by_utt[cut.id] = classifier.log_posteriors(audio, cut.sampling_rate)
+    stopwatch.write(options.answers, options.job)
     write_answers(options.answers / f"job{options.job}", Scores(classifier.labels, by_utt))
     print(f"classified {len(by_utt)} utterances")
 

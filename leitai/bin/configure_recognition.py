@@ -6,8 +6,11 @@ from pathlib import Path
 
 from leitai.config import Settings
 from leitai.errors import run_main
+from leitai.recognition.k2_backend import import_k2
+from leitai.tasks.recognition.config import RecognitionConfig
 from leitai.tasks.recognition.sources import describe_source
-from leitai.training.choosing import configure, configure_parser
+from leitai.training.checkpoints import Checkpoints
+from leitai.training.choosing import configure_parser, feature_folder, write_settings
 
 
 def fitted_to(source: Path, settings: Settings) -> Settings:
@@ -19,7 +22,12 @@ def fitted_to(source: Path, settings: Settings) -> Settings:
 
 
 def main() -> None:
-    print(configure(configure_parser(__doc__).parse_args(), fitted_to))
+    options = configure_parser(__doc__).parse_args()
+    config = write_settings(options, fitted_to)
+    assert isinstance(config, RecognitionConfig)
+    if config.model.transducer and not Checkpoints(options.exp / "checkpoints").outcome():
+        import_k2()  # before the features are made
+    print(feature_folder(config, options.manifests.parent))
 
 
 if __name__ == "__main__":

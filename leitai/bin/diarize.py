@@ -9,6 +9,7 @@ from leitai.diarization.diarizer import Diarizer
 from leitai.diarization.settings import SpeakerCount
 from leitai.diarization.stages.decoding import DECODED_SPLITS, job_folder
 from leitai.errors import run_main
+from leitai.timing import Stopwatch
 
 
 def main() -> None:
@@ -21,7 +22,10 @@ def main() -> None:
     options = parser.parse_args()
     diarizer, count = Diarizer(options.model), SpeakerCount.parse(options.speakers) if options.speakers else None
     cuts = share_of_job(read_cuts(options.dialogues, DECODED_SPLITS), options.job, options.jobs)
-    found = {cut.id: diarizer(source_of(cut), diarizer.methods, count) for cut in cuts}
+    stopwatch = Stopwatch()
+    with stopwatch.decoding(sum(cut.duration for cut in cuts)):
+        found = {cut.id: diarizer(source_of(cut), diarizer.methods, count) for cut in cuts}
+    stopwatch.write(options.answers, options.job)
     for method in diarizer.methods:
         path = job_folder(options.answers, options.job) / f"{method}.rttm"
         write_rttm(path, {name: answers[method] for name, answers in found.items()})

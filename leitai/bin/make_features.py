@@ -7,7 +7,9 @@ from leitai.config import read_yaml
 from leitai.data.features import store_features
 from leitai.data.manifests import read_cuts, share_of_job
 from leitai.errors import run_main
+from leitai.models.whisper import WhisperConfig
 from leitai.runtime.frontend import Frontend
+from leitai.training.pretrained import WhisperExtractor, whisper_parts
 
 
 def main() -> None:
@@ -20,7 +22,12 @@ def main() -> None:
     options = parser.parse_args()
     settings = read_yaml(options.settings)
     cuts = share_of_job(read_cuts(options.manifests), options.job, options.jobs)
-    store_features(cuts, Frontend(**settings["frontend"]), settings["waveforms"], options.features, options.job)
+    whisper = (
+        WhisperExtractor(whisper_parts(WhisperConfig(**settings["whisper"])).frozen) if "whisper" in settings else None
+    )
+    store_features(
+        cuts, Frontend(**settings["frontend"]), settings["waveforms"], options.features, options.job, whisper
+    )
     print(f"stored {len(cuts)} utterances")
 
 

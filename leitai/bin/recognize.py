@@ -23,7 +23,8 @@ def main() -> None:
     if options.job:
         decode_job(recognizer, searches, options.manifests, options.answers, options.job, options.jobs)
     else:
-        merge_jobs(recognizer, searches, options.manifests, options.answers, options.hotwords)
+        card = {**recognizer.card, "hotwords": options.hotwords}
+        merge_jobs(card, list(map(str, searches)), options.manifests, options.answers)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from lhotse.cut.data import DataCut
 
-from leitai.data.extractors import default_backend, extractor
+from leitai.data.extractors import Extractor, default_backend, extractor
 from leitai.data.feature_store import FEATURE_TYPE, SAMPLE_TYPE, StoredItem
 from leitai.data.manifests import cuts_with_audio
 from leitai.data.summary import DATA_FORMAT_VERSION
@@ -16,9 +16,17 @@ from leitai.files import write_json, write_jsonl
 from leitai.runtime.frontend import FULL_SCALE, Frontend
 
 
-def store_features(cuts: list[DataCut], frontend: Frontend, keep_waveforms: bool, folder: Path, job: int) -> None:
+def store_features(
+    cuts: list[DataCut],
+    frontend: Frontend,
+    keep_waveforms: bool,
+    folder: Path,
+    job: int,
+    pretrained: Extractor | None = None,
+) -> None:
+    """The features are filterbanks, or else those of a `pretrained` network."""
     folder.mkdir(parents=True, exist_ok=True)
-    compute, items = extractor(frontend), []
+    compute, items = pretrained or extractor(frontend), []
     with (folder / f"archive.{job}.bin").open("wb") as archive:
         for cut, audio in cuts_with_audio(cuts):
             try:
@@ -33,7 +41,11 @@ def store_features(cuts: list[DataCut], frontend: Frontend, keep_waveforms: bool
             items.append(StoredItem(cut.id, name, archive.tell(), frames, bins, len(samples), checksum))
             archive.write(features.tobytes() + (samples.tobytes() if keep_waveforms else b""))
     write_jsonl(folder / f"index.{job}.jsonl", map(asdict, items))
-    about = {"frontend": asdict(frontend), "waveforms": keep_waveforms, "extractor": default_backend()}
+    about = {
+        "frontend": asdict(frontend),
+        "waveforms": keep_waveforms,
+        "extractor": "pretrained" if pretrained else default_backend(),
+    }
     if job == 1:
         write_json(folder / "features.json", about, DATA_FORMAT_VERSION)
 

@@ -1,6 +1,6 @@
 """An utterance classifier: encoder, optional RNN, pooling, embedding and output, with an optional phone head."""
 
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import torch
 import torch.nn.functional as F
@@ -8,7 +8,7 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, Pos
 from torch import Tensor, nn
 
 from leitai.config import Section, Settings
-from leitai.models.encoders import build_encoder, encoder_options
+from leitai.models.encoders import build_encoder, with_defaults
 from leitai.models.layers import Lengths, Lstm
 from leitai.models.pooling import POOLINGS
 from leitai.runtime.frontend import Normalization
@@ -27,8 +27,7 @@ class FrameModelConfig(Section):
     @field_validator("encoder")
     @classmethod
     def _with_defaults(cls, settings: Settings) -> Settings:
-        options = encoder_options(settings).model_dump(mode="json")
-        return {"name": settings["name"], **options}
+        return with_defaults(settings)
 
 
 class ClassifierConfig(FrameModelConfig):
@@ -67,11 +66,13 @@ def with_additive_margin(logits: Tensor, labels: Tensor, margin: float, scale: f
 
 
 class UtteranceClassifier(nn.Module):
-    def __init__(self, config: ClassifierConfig, num_bins: int, num_classes: int, num_units: int = 0) -> None:
-        """`num_units` counts the CTC blank. With 0 there is no phone head."""
+    def __init__(
+        self, config: ClassifierConfig, num_bins: int, num_classes: int, num_units: int = 0, encoder: Any = None
+    ) -> None:
+        """`num_units` counts the CTC blank. With 0 there is no phone head. An `encoder` replaces the config's."""
         super().__init__()
         self.freeze_encoder = config.freeze_encoder
-        self.encoder = build_encoder(num_bins, config.encoder).requires_grad_(not config.freeze_encoder)
+        self.encoder = (encoder or build_encoder(num_bins, config.encoder)).requires_grad_(not config.freeze_encoder)
         self.rnn = Lstm(self.encoder.output_size, config.rnn.size, config.rnn.layers, bidirectional=True)
         self.pooling = POOLINGS[config.pooling](self.rnn.output_size)
         pooled, size = self.pooling.output_size, config.embedding_size or self.pooling.output_size

@@ -12,9 +12,15 @@ from leitai.models.unit_table import UnitTable
 class DecoderConfig(Section):
     heads: PositiveInt = 4
     feed_forward: PositiveInt = 2048
-    left_blocks: PositiveInt = 3
+    left_blocks: NonNegativeInt = 3  # with 0, there is no decoder
     right_blocks: NonNegativeInt = 3
     dropout: float = Field(default=0.1, ge=0, le=0.9)
+
+    @property
+    def depths(self) -> dict[str, int]:
+        """Of the decoders that there are."""
+        both = {"left": self.left_blocks, "right": self.right_blocks}
+        return {side: blocks for side, blocks in both.items() if blocks and self.left_blocks}
 
 
 class Attention(nn.Module):

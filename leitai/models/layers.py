@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor, nn
 
+from leitai.runtime.frontend import ROOT_EXPONENT, Normalization
+
 Lengths = Tensor | None
 
 
@@ -10,6 +12,11 @@ def frame_mask(x: Tensor, lengths: Tensor) -> Tensor:
     """True at real frames, shaped to broadcast over x, whose last axis is time."""
     mask = torch.arange(x.shape[-1], device=x.device) < lengths[:, None]
     return mask.view(x.shape[0], *[1] * (x.dim() - 2), -1)
+
+
+def valid_frames(frames: Tensor, lengths: Lengths) -> Tensor | None:
+    """Of (batch, time, ...) -> (batch, time), true at real frames."""
+    return None if lengths is None else torch.arange(frames.shape[1], device=frames.device) < lengths[:, None]
 
 
 def zero_padding(x: Tensor, lengths: Lengths) -> Tensor:
@@ -26,6 +33,16 @@ def time_mean(x: Tensor, lengths: Lengths) -> Tensor:
     if lengths is None:
         return x.mean(dim=2, keepdim=True)
     return zero_padding(x, lengths).sum(dim=2, keepdim=True) / lengths[:, None, None]
+
+
+def normalized(features: Tensor, mode: Normalization, lengths: Lengths = None) -> Tensor:
+    """The front end's function of that name, for a batch (batch, time, bins). A change of level changes nothing."""
+    x = features.transpose(1, 2)
+    if mode == "root":
+        compressed = (ROOT_EXPONENT * zero_padding(x, lengths)).exp()
+        return ((compressed / time_mean(compressed, lengths) - 1) / ROOT_EXPONENT).transpose(1, 2)
+    means = time_mean(x, lengths)
+    return (x - (means if mode == "mean" else means.mean(dim=1, keepdim=True))).transpose(1, 2)
 
 
 class TdnnLayer(nn.Module):

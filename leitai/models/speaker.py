@@ -8,18 +8,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from leitai.models.classifier import ClassifierConfig, UtteranceClassifier
-from leitai.models.layers import Lengths, time_mean, zero_padding
-from leitai.runtime.frontend import ROOT_EXPONENT, Normalization
-
-
-def normalized(features: Tensor, mode: Normalization, lengths: Lengths = None) -> Tensor:
-    """The front end's function of that name, for a batch (batch, time, bins). A change of level changes nothing."""
-    x = features.transpose(1, 2)
-    if mode == "root":
-        compressed = (ROOT_EXPONENT * zero_padding(x, lengths)).exp()
-        return ((compressed / time_mean(compressed, lengths) - 1) / ROOT_EXPONENT).transpose(1, 2)
-    means = time_mean(x, lengths)
-    return (x - (means if mode == "mean" else means.mean(dim=1, keepdim=True))).transpose(1, 2)
+from leitai.models.layers import Lengths, normalized
 
 
 class SpeakerNetwork(nn.Module):

@@ -1,4 +1,7 @@
-"""U2++ (Wu et al., 2021): one encoder under a CTC layer and two decoders, of which one reads backwards."""
+"""U2++ (Wu et al., 2021): one encoder under a CTC layer and two decoders, of which one reads backwards.
+
+The decoders may be left out, and a transducer added.
+"""
 
 from collections.abc import Sequence
 from typing import Literal, Self
@@ -7,8 +10,10 @@ from pydantic import PositiveFloat, PositiveInt, model_validator
 from torch import Tensor, nn
 
 from leitai.config import Section
-from leitai.models.conformer import Conformer, ConformerConfig
+from leitai.models.conformer import ConformerConfig
 from leitai.models.decoder import Decoder, DecoderConfig
+from leitai.models.speech_encoders import SpeechEncoderConfig
+from leitai.models.transducer import Transducer, TransducerConfig
 from leitai.models.unit_table import UnitTable
 
 
@@ -19,14 +24,15 @@ class PinyinHead(Section):
 
 
 class U2ppConfig(Section):
-    encoder: ConformerConfig = ConformerConfig()
+    encoder: SpeechEncoderConfig = ConformerConfig()
     decoder: DecoderConfig = DecoderConfig()
+    transducer: TransducerConfig | None = None
     pinyin_heads: tuple[PinyinHead, ...] = ()
     share_sounds: bool = False
 
     @model_validator(mode="after")
     def _parts_fit(self) -> Self:
-        if self.encoder.size % self.decoder.heads:
+        if self.decoder.depths and self.encoder.size % self.decoder.heads:
             raise ValueError(f"encoder.size {self.encoder.size} must be a multiple of decoder.heads")
         if any(head.after_block > self.encoder.blocks for head in self.pinyin_heads):
             raise ValueError(f"a pinyin head comes after a block that the encoder's {self.encoder.blocks} do not reach")
@@ -42,17 +48,26 @@ class U2pp(nn.Module):
         parts: Tensor | None = None,
         pinyin_units: Sequence[int] = (),
         event_kinds: int = 0,
+        pruning: bool = False,
     ) -> None:
-        """`parts` is as in `UnitTable`. `pinyin_units` has the size of each pinyin head."""
+        """`parts` is as in `UnitTable`. `pinyin_units` has the size of each pinyin head.
+
+        `pruning` adds the simple joiner that a transducer trains with.
+        """
         super().__init__()
         self.config, self.bins, size = config, bins, config.encoder.size
-        self.encoder, self.ctc = Conformer(config.encoder, bins), UnitTable(units, size, True, parts)
-        depths = {"left": config.decoder.left_blocks, "right": config.decoder.right_blocks}
+        self.encoder, self.ctc = config.encoder.build(bins), UnitTable(units, size, True, parts)
         self.decoders = nn.ModuleDict(
-            {side: Decoder(config.decoder, blocks, size, units, parts) for side, blocks in depths.items() if blocks}
+            {
+                side: Decoder(config.decoder, blocks, size, units, parts)
+                for side, blocks in config.decoder.depths.items()
+            }
         )
         self.pinyin = nn.ModuleList(UnitTable(count, size, True) for count in pinyin_units)
         self.events = nn.Linear(size, event_kinds) if event_kinds else None
+        self.transducer = Transducer(config.transducer, size, units, parts) if config.transducer else None
+        inputs = {"frames": size, "text": config.transducer.size} if config.transducer and pruning else {}
+        self.simple_joiner = nn.ModuleDict({name: UnitTable(units, n, True, parts) for name, n in inputs.items()})
 
     def tables(self) -> dict[str, UnitTable]:
         """The layers that have a row for each unit."""

@@ -5,8 +5,10 @@ import torch
 from torch import Tensor, nn
 
 from leitai.models.attention import hiding
-from leitai.models.conformer import Cache, subsampled
+from leitai.models.blocks import BlockEncoder, Cache
 from leitai.models.decoder import Decoder
+from leitai.models.subsampling import subsampled
+from leitai.models.transducer import Transducer
 from leitai.models.u2pp import U2pp
 from leitai.recognition.network import Graph, Network
 
@@ -26,6 +28,7 @@ class WholeGraph(nn.Module):
 class ChunkGraph(nn.Module):
     def __init__(self, model: U2pp) -> None:
         super().__init__()
+        assert isinstance(model.encoder, BlockEncoder)
         self.encoder, self.ctc = model.encoder, model.ctc
 
     def forward(self, features: Tensor, offset: Tensor, *past: Tensor) -> tuple[Tensor, ...]:
@@ -43,11 +46,28 @@ class DecoderGraph(nn.Module):
         return (self.decoder.output(hidden[0].index_select(0, asked)).log_softmax(dim=1),)
 
 
+class TransducerGraph(nn.Module):
+    def __init__(self, head: Transducer) -> None:
+        super().__init__()
+        self.head = head
+
+    def forward(self, frame: Tensor, contexts: Tensor) -> tuple[Tensor]:
+        return (self.head.join(self.head.from_frames(frame), self.head.predict(contexts)).log_softmax(dim=1),)
+
+
+def empty_cache(model: U2pp) -> list[np.ndarray]:
+    return [tensor.numpy() for tensor in ChunkGraph(model).encoder.empty_cache()]
+
+
 def graphs_of(model: U2pp) -> dict[str, nn.Module]:
     decoders = {
         f"decoder_{side}": DecoderGraph(each) for side, each in model.decoders.items() if isinstance(each, Decoder)
     }
-    graphs = {"model": WholeGraph(model), "streaming": ChunkGraph(model), **decoders}
+    graphs: dict[str, nn.Module] = {"model": WholeGraph(model), **decoders}
+    if model.config.encoder.causal:
+        graphs["streaming"] = ChunkGraph(model)
+    if model.transducer:
+        graphs["transducer"] = TransducerGraph(model.transducer)
     return {name: graph.eval() for name, graph in graphs.items()}
 
 
@@ -61,4 +81,4 @@ def torch_network(model: U2pp) -> Network:
 
         return run
 
-    return Network(graph, lambda: [tensor.numpy() for tensor in model.encoder.empty_cache()])
+    return Network(graph, lambda: empty_cache(model))

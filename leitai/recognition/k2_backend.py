@@ -12,6 +12,7 @@ def import_k2() -> Any:
         raise UserError(
             f"k2 was asked for, and it does not load ({error}). Install its makers' wheel for your torch, as "
             "https://k2-fsa.github.io/k2/installation/from_wheels.html describes; a plain `pip install k2` would "
-            "replace torch. Or do without: the search `graph` and loss.ctc_backend=torch need no k2."
+            "replace torch. Or do without: the search `graph`, loss.ctc_backend=torch and "
+            "model.transducer=null need no k2."
         ) from None
     return k2

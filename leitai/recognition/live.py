@@ -7,7 +7,7 @@ import numpy as np
 from leitai.errors import UserError
 from leitai.recognition.network import Encoded
 from leitai.recognition.recognizer import Recognizer
-from leitai.recognition.settings import BEAM_MODES, Search
+from leitai.recognition.settings import CTC_BEAM_MODES, Search
 from leitai.recognition.streaming import StreamingEncoder, concatenated
 from leitai.recognition.text import joined
 from leitai.recognition.timing import timed_words
@@ -24,8 +24,8 @@ class LiveRecognizer:
 
     def __init__(self, recognizer: Recognizer, search: str | None = None) -> None:
         chosen = Search.parse(search) if search else recognizer.search
-        if chosen.mode not in BEAM_MODES:
-            raise UserError(f"a live search is one of {', '.join(BEAM_MODES)}, not {chosen.mode}")
+        if chosen.mode not in CTC_BEAM_MODES:
+            raise UserError(f"a live search is one of {', '.join(CTC_BEAM_MODES)}, not {chosen.mode}")
         self.recognizer, self.search = recognizer, replace(chosen, chunk=chosen.chunk or DEFAULT_CHUNK)
         recognizer.check(self.search)
         network = recognizer.network(self.search.precision or recognizer.precision)

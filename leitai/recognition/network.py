@@ -13,6 +13,7 @@ from leitai.runtime.session import open_session
 SUBSAMPLING = 4
 # An output frame hears this many input frames.
 FIELD = 7
+TRANSDUCER_CONTEXT = 2
 
 Graph = Callable[..., list[np.ndarray]]
 
@@ -23,7 +24,7 @@ class Encoded(NamedTuple):
 
 
 class Network:
-    """`graphs` opens one by name: `model`, `streaming`, `decoder_left` or `decoder_right`."""
+    """`graphs` opens one by name: `model`, `streaming`, `decoder_left`, `decoder_right` or `transducer`."""
 
     def __init__(self, graphs: Callable[[str], Graph], empty_cache: Callable[[], list[np.ndarray]]) -> None:
         self.empty_cache, self._open, self._opening = empty_cache, cache(graphs), Lock()
@@ -42,6 +43,10 @@ class Network:
     def next_units(self, side: str, frames: np.ndarray, *tree: np.ndarray) -> np.ndarray:
         """Log-probabilities, (asked, units), for a tree as `attention_search.Tree` lays it out."""
         return self._graph(f"decoder_{side}")(frames[None], *tree)[0]
+
+    def joined(self, frame: np.ndarray, contexts: np.ndarray) -> np.ndarray:
+        """The transducer's log-probabilities, (texts, units), at one frame after each text's last units."""
+        return self._graph("transducer")(frame[None], contexts)[0]
 
     def _graph(self, name: str) -> Graph:
         with self._opening:

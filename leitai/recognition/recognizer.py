@@ -18,10 +18,11 @@ from leitai.recognition.network import FIELD, SUBSAMPLING, Encoded, Network, onn
 from leitai.recognition.ngram import LM_FILE, read_arpa
 from leitai.recognition.pauses import pieces
 from leitai.recognition.prefix_beam import PrefixBeam, Scorer
-from leitai.recognition.settings import BEAM_MODES, Search, Weights
+from leitai.recognition.settings import BEAM_MODES, CTC_BEAM_MODES, KINDS, MODES, Search, Weights
 from leitai.recognition.streaming import StreamingEncoder, concatenated
 from leitai.recognition.timing import aligned_words, timed_words
 from leitai.recognition.transcript import Word
+from leitai.recognition.transducer_search import transducer_search
 from leitai.recognition.units import Units
 from leitai.runtime.card import is_wenet_folder, model_folder, read_card
 from leitai.runtime.frontend import Frontend
@@ -49,7 +50,7 @@ class Recognizer:
         self.search = Search.parse(decoding.get("search", "attention_rescoring"))
         self.precision: str = decoding.get("precision", "fp32")
         self.longest_seconds: float = decoding.get("longest_seconds", LONGEST_SECONDS)
-        self.weights = {kind: Weights(**decoding.get("weights", {}).get(kind, {})) for kind in ("plain", "lm")}
+        self.weights = {kind: Weights(**decoding.get("weights", {}).get(kind, {})) for kind in KINDS}
         self._graph = cache(lambda kind, weights: kind(self.language_model, weights, len(self.units)))
 
     def _open_wenet(self, threads: int) -> None:
@@ -78,7 +79,16 @@ class Recognizer:
     def use_hotwords(self, path: Path | str, encoding: str = "utf-8") -> None:
         self.hotwords = read_hotwords(Path(path), self.units, encoding)
 
+    @property
+    def modes(self) -> list[str]:
+        """The searches that the network has the parts for."""
+        attending, transducer = bool(self.card["decoders"]), bool(self.card.get("model", {}).get("transducer"))
+        possible = {"attention": attending, "attention_rescoring": attending, "transducer": transducer}
+        return [mode for mode in MODES if possible.get(mode, True)]
+
     def check(self, search: Search) -> None:
+        if search.mode not in self.modes:
+            raise UserError(f"{self.folder} lacks the network for {search.mode}. Use one of {', '.join(self.modes)}.")
         if search.lm and not self.has_language_model:
             raise UserError(
                 f"the search {search} needs a language model, and {self.folder} has none. A recipe's stage 4 adds one."
@@ -125,9 +135,7 @@ class Recognizer:
     def best(self, encoded: Encoded, search: Search) -> Sequence[int]:
         weights = self.weights_of(search)
         if search.mode in BEAM_MODES:
-            beam = self.prefix_beam(search, weights)
-            beam.advance(encoded.log_probs)
-            return self.rescored(beam.hypotheses(), encoded.frames, search)[0][0]
+            return self.rescored(self.ranked(encoded, search, weights), encoded.frames, search)[0][0]
         if search.mode == "attention":
             network = self.network(search.precision or self.precision)
             return attention_beam_search(network, encoded.frames, self.units.edge, weights.beam)
@@ -136,13 +144,25 @@ class Recognizer:
         return greedy(encoded.log_probs)
 
     def weights_of(self, search: Search) -> Weights:
-        return self.weights["lm" if search.lm else "plain"]
+        return self.weights[search.kind]
+
+    def ranked(self, encoded: Encoded, search: Search, weights: Weights) -> Ranked:
+        """A beam search's texts, before any rescoring."""
+        if search.mode not in CTC_BEAM_MODES:
+            network = self.network(search.precision or self.precision)
+            return transducer_search(network, encoded.frames, weights.beam, self._scorers(search, weights))
+        beam = self.prefix_beam(search, weights)
+        beam.advance(encoded.log_probs)
+        return beam.hypotheses()
 
     def prefix_beam(self, search: Search, weights: Weights) -> PrefixBeam:
+        return PrefixBeam(weights.beam, self._scorers(search, weights))
+
+    def _scorers(self, search: Search, weights: Weights) -> list[Scorer]:
         scorers: list[Scorer] = [self.hotwords] if self.hotwords else []
         if search.lm:
             scorers.append(WeightedLanguageModel(self.language_model, weights.lm_weight, weights.length_bonus))
-        return PrefixBeam(weights.beam, scorers)
+        return scorers
 
     def decoder_scores(self, ranked: Ranked, frames: np.ndarray, search: Search) -> np.ndarray:
         """(2, hypotheses): left to right and right to left, or the first twice if the model has one decoder."""

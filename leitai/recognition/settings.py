@@ -10,8 +10,11 @@ from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveInt, fiel
 from leitai.config import Section
 from leitai.errors import UserError, nearest
 
-MODES = ("ctc_greedy", "ctc_prefix_beam", "attention", "attention_rescoring", "graph")
-BEAM_MODES = ("ctc_prefix_beam", "attention_rescoring")
+MODES = ("ctc_greedy", "ctc_prefix_beam", "attention", "attention_rescoring", "transducer", "graph")
+CTC_BEAM_MODES = ("ctc_prefix_beam", "attention_rescoring")
+BEAM_MODES = (*CTC_BEAM_MODES, "transducer")
+# Searches of one kind share their tuned weights.
+KINDS = ("plain", "lm", "transducer", "transducer_lm")
 ADDITIONS = ("lm", "k2", "int8", "fp32", "chunk16", "left4")
 
 
@@ -89,6 +92,10 @@ class Search:
         if search.left_chunks is not None and not search.chunk:
             raise UserError(f"the search '{text}': +left counts chunks, so add one, such as +chunk16")
         return search
+
+    @property
+    def kind(self) -> str:
+        return KINDS[2 * (self.mode == "transducer") + self.lm]
 
     def __str__(self) -> str:
         additions = {

@@ -20,7 +20,7 @@ class Judge:
         self.dnsmos, self.whisper = dnsmos.Dnsmos(threads), None
         self.measures = ({"pesq": pesq_score} if HAS_PESQ else {}) | {"estoi": estoi_score}
         if whisper != NO_WHISPER:
-            from leitai.restoration.whisper import Whisper
+            from leitai.whisper import Whisper
 
             self.whisper = Whisper(whisper)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from .card import member_folder, read_card
-from .frontend import Frontend, normalized
+from .frontend import Frontend, normalized, rows_of
 from .session import ONNX_FILE, open_session
 
 # Longer audio is scored in equal pieces of at most this length, which bounds the network's memory.
@@ -34,7 +34,7 @@ class Classifier:
             return log_softmax(np.mean([member.log_posteriors(audio, sample_rate) for member in self.members], axis=0))
         samples = self.frontend.waveform(audio, sample_rate)
         pieces = np.array_split(samples, math.ceil(len(samples) / (WINDOW_SECONDS * self.frontend.sample_rate)))
-        logits = np.mean([self.logits(self.frontend.fbank(piece)) for piece in pieces], axis=0, dtype=np.float64)
+        logits = np.mean([self.logits(self.features(piece)) for piece in pieces], axis=0, dtype=np.float64)
         return log_softmax(logits / self.card["temperature"])
 
     def hears_nothing(self, audio: np.ndarray) -> bool:
@@ -42,7 +42,11 @@ class Classifier:
             return all(member.hears_nothing(audio) for member in self.members)
         return not np.ptp(self.frontend.one_channel(audio))
 
+    def features(self, samples: np.ndarray) -> np.ndarray:
+        if size := self.card.get("frame_samples"):
+            return rows_of(samples, size)
+        return normalized(self.frontend.fbank(samples), self.card["normalize"])
+
     def logits(self, features: np.ndarray) -> np.ndarray:
         """(frames, bins) -> (labels,), before calibration."""
-        batch = normalized(features, self.card["normalize"])[None]
-        return np.asarray(self.session.run(["logits"], {"features": batch})[0][0])
+        return np.asarray(self.session.run(["logits"], {"features": features[None]})[0][0])

@@ -46,7 +46,7 @@ class Frontend:
             raise ValueError("channel counts from 0")
         if not 0 <= self.low_hz < self.top_hz <= self.sample_rate / 2:
             raise ValueError(f"low_hz and high_hz must rise within 0 to {self.sample_rate / 2:g}, half the sample rate")
-        if not _mel_filters(self).any(axis=0).all():
+        if not mel_filters(self).any(axis=0).all():
             raise ValueError(f"num_bins {self.num_bins} is too many for this band and frame length")
 
     @property
@@ -92,7 +92,7 @@ class Frontend:
         spectrum = np.abs(np.fft.rfft(frames * _window(self), self.fft_size)).astype(np.float32, copy=False)
         if self.spectrum == "power":
             spectrum *= spectrum
-        log_mels: np.ndarray = np.log(np.maximum(spectrum @ _mel_filters(self), 1))
+        log_mels: np.ndarray = np.log(np.maximum(spectrum @ mel_filters(self), 1))
         return log_mels
 
     def bin_centres_hz(self) -> np.ndarray:
@@ -131,6 +131,11 @@ def normalized(features: np.ndarray, mode: Normalization) -> np.ndarray:
         compressed = np.exp(ROOT_EXPONENT * features)
         return np.asarray((compressed / compressed.mean(axis=0) - 1) / ROOT_EXPONENT)
     return np.asarray(features - features.mean(axis=0 if mode == "mean" else None))
+
+
+def rows_of(samples: np.ndarray, size: int) -> np.ndarray:
+    """(time,) -> (frames, size): the input of a network that hears the waveform."""
+    return samples[: len(samples) // size * size].astype(np.float32).reshape(-1, size)
 
 
 def sliding_normalized(features: np.ndarray, mode: Normalization, window: int) -> np.ndarray:
@@ -178,7 +183,7 @@ def _mel_edges(frontend: Frontend) -> np.ndarray:
 
 
 @cache
-def _mel_filters(frontend: Frontend) -> np.ndarray:
+def mel_filters(frontend: Frontend) -> np.ndarray:
     """Triangles on the mel scale: (fft_size / 2 + 1, bins)."""
     edges = _mel_edges(frontend)
     mels = _mel(np.fft.rfftfreq(frontend.fft_size, 1 / frontend.sample_rate))[:, None]

@@ -10,7 +10,7 @@ from scipy.special import expit
 from leitai.errors import UserError
 from leitai.recognition.network import FIELD, SUBSAMPLING, graph_file
 from leitai.runtime.card import model_folder, read_card
-from leitai.runtime.frontend import Frontend, normalized
+from leitai.runtime.frontend import Frontend, normalized, rows_of
 from leitai.runtime.session import open_session
 from leitai.stutter.events import KINDS, Event
 
@@ -54,7 +54,10 @@ class Detector:
 
     def features(self, samples: np.ndarray) -> np.ndarray:
         """(1, frames, bins)."""
-        features = self.frontend.fbank(self.frontend.long_enough(samples))
+        samples = self.frontend.long_enough(samples)
+        if size := self.card.get("frame_samples"):
+            return rows_of(samples, size)[None]
+        features = self.frontend.fbank(samples)
         return long_enough(normalized(features, self.card["normalize"]) if self.card["normalize"] else features)[None]
 
     def _run(self, samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -4,7 +4,6 @@ import hashlib
 import sys
 from argparse import Namespace
 from collections.abc import Callable
-from dataclasses import asdict
 from pathlib import Path
 
 from leitai.arguments import Parser
@@ -96,9 +95,10 @@ def default_config(conf: Path, manifests: Path, ngpu: int | None, init_from: boo
 def feature_folder(config: ExperimentConfig, data: Path, prefix: str = "") -> Path:
     """Named after its settings, which are written beside it, so that experiments share what they can."""
     assert isinstance(config, FilterbankConfig)
-    waveforms = any(phase.augment.needs_waveforms for phase in phases(config))
-    settings = {"frontend": asdict(config.frontend), "waveforms": waveforms}
+    waveforms = any(phase.augment.needs_waveforms or phase.hears_waveforms for phase in phases(config))
+    settings = {**config.feature_settings, "waveforms": waveforms}
     digest = hashlib.sha256(repr(settings).encode()).hexdigest()[:8]
-    folder = data / f"{prefix}fbank{config.frontend.num_bins}-{digest}"
+    kind = "whisper" if config.whisper else f"fbank{config.frontend.num_bins}"
+    folder = data / f"{prefix}{kind}-{digest}"
     write_yaml(folder.with_suffix(".yaml"), settings)
     return folder

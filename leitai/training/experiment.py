@@ -35,8 +35,10 @@ def parse_config(settings: Settings, source: object) -> ExperimentConfig:
             f"{source} names no task. Start it with 'base:' and the path of one of the recipe's YAML files."
         )
     config: ExperimentConfig = validated(task_module(settings["task"]).Config, settings, source)
-    if len({getattr(phase, "frontend", None) for phase in phases(config)}) > 1:
-        raise UserError(f"{source}: pretrain cannot change the frontend, since both phases read the same features")
+    if len({repr(getattr(phase, "feature_settings", None)) for phase in phases(config)}) > 1:
+        raise UserError(
+            f"{source}: pretrain cannot change the frontend or Whisper's layers, since both phases share features"
+        )
     return config
 
 
@@ -101,10 +103,10 @@ def train(config_file: Path, manifests: Path, features: Path, folder: Path, ngpu
         first = Checkpoints(folder / "pretrain")
         if not first.outcome():
             print("phase 1 of 2")
-            Trainer(tasks[0], first_phase(config).train, hardware, first.folder, events / "pretrain").run(initialize)
+            Trainer(tasks[0], first_phase(config), hardware, first.folder, events / "pretrain").run(initialize)
         print("phase 2 of 2")
         initialize = partial(copy_weights, first.averaged(), tasks[1])
-    Trainer(tasks[-1], config.train, hardware, folder, events).run(initialize)
+    Trainer(tasks[-1], config, hardware, folder, events).run(initialize)
 
 
 def finalize(manifests: Path, features: Path, checkpoints: Path, folder: Path) -> None:
@@ -146,6 +148,7 @@ def _inherited_splits(config: ExperimentConfig) -> list[list[str]]:
 
 def _outside_data(config: ExperimentConfig, manifests: Path) -> list[str]:
     outside = {corpus_name(str(corpus)) for phase in phases(config) for corpus in phase.outside_corpora}
+    outside.update(f"the pretrained model {name}" for phase in phases(config) for name in phase.pretrained_models)
     outside.update(read_summary(manifests).get("outside_data", []))
     if source := phases(config)[0].train.init_from:
         card = source_card(source)

@@ -14,16 +14,17 @@ import torch
 from onnx import helper, numpy_helper
 from onnxruntime.quantization import QuantType, quantize_dynamic
 
-from leitai.models.conformer import Subsampling
+from leitai.models.subsampling import Normalizing, Subsampling
 
 # Weights keep to 7 bits: with 8, the products overflow on x86 processors that lack VNNI.
 LARGEST_WEIGHT = 63
 HEADROOM = 1.1
 
 
-def quantize(source: Path, target: Path, subsampling: Subsampling, samples: Sequence[np.ndarray]) -> None:
+def quantize(source: Path, target: Path, subsampling: Normalizing, samples: Sequence[np.ndarray]) -> None:
     model = onnx.load(source)
-    if convolutions := [node for node in model.graph.node if node.op_type == "Conv"]:
+    convolutions = [node for node in model.graph.node if node.op_type == "Conv"]
+    if convolutions and isinstance(subsampling, Subsampling):
         _quantize_convolution(model.graph, convolutions[1], *_ranges(subsampling, samples))
     logging.disable(logging.WARNING)  # it advises a preparation that onnxruntime does when it loads the graph
     try:

@@ -20,6 +20,7 @@ class Objective:
     parameters: list[nn.Parameter]
     optimizer: OptimizerConfig
     tables: Sequence[nn.Parameter] = ()  # those of the parameters that have a row for each word, and do not suit Muon
+    pretrained: Sequence[nn.Parameter] = ()  # those that learn at `pretrained_share` of the rate
 
 
 class Task(Protocol):

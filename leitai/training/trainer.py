@@ -11,6 +11,7 @@ import signal
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,9 +20,10 @@ import torch
 from torch.utils.data import DataLoader, Dataset
 
 from leitai.errors import UserError
+from leitai.training.adversary import hardened
 from leitai.training.batching import BatchPlan
 from leitai.training.checkpoints import Checkpoints, History, save_weights
-from leitai.training.config import TrainConfig
+from leitai.training.config import ExperimentConfig
 from leitai.training.hardware import Hardware
 from leitai.training.optimizers import ScheduledOptimizer
 from leitai.training.progress import Progress
@@ -51,7 +53,10 @@ class _Steps(Dataset[StepBatches | UserError]):
 
 
 class Trainer:
-    def __init__(self, task: Task, config: TrainConfig, hardware: Hardware, folder: Path, events: Path) -> None:
+    def __init__(
+        self, task: Task, experiment: ExperimentConfig, hardware: Hardware, folder: Path, events: Path
+    ) -> None:
+        config, self.adversary = experiment.train, experiment.adversarial_steps
         self.task, self.config, self.hardware, self.events = task, config, hardware, events
         self.model = task.model.to(hardware.device)
         self.bf16 = config.precision == "bf16" or (config.precision == "auto" and hardware.has_bf16)
@@ -105,9 +110,9 @@ class Trainer:
         losses = {}
         for name, optimizer in self.optimizers.items():
             total = torch.zeros((), device=self.hardware.device)
+            loss_of = partial(self._loss, objective=name)
             for batch, share in batches:
-                with torch.autocast(self.hardware.device.type, torch.bfloat16, enabled=self.bf16):
-                    loss = self.task.loss(self._on_device(batch), name, self.step / self.total_steps) * share
+                loss = loss_of(hardened(self._on_device(batch), loss_of, self.adversary)) * share
                 loss.backward(inputs=optimizer.parameters)
                 total += loss.detach()
             if not (total.isfinite() and optimizer.update(self.step)):
@@ -117,6 +122,10 @@ class Trainer:
                 )
             losses[name] = total.item()
         return losses
+
+    def _loss(self, batch: Batch, objective: str) -> torch.Tensor:
+        with torch.autocast(self.hardware.device.type, torch.bfloat16, enabled=self.bf16):
+            return self.task.loss(batch, objective, self.step / self.total_steps)
 
     def _after_step(self, progress: Progress) -> None:
         epoch, into_epoch = divmod(self.step, self.steps_per_epoch)

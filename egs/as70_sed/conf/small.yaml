@@ -11,7 +11,7 @@ augment:
   frequency_masks: {count: 2, width: 6}
 model:
   normalize: root
-  encoder: {size: 64, heads: 2, feed_forward: 128, blocks: 2, kernel: 15, causal: false, subsampling_channels: 16, prefer_near: true, attention_dropout: 0}
+  encoder: {name: conformer, size: 64, heads: 2, feed_forward: 128, blocks: 2, kernel: 15, causal: false, subsampling_channels: 16, prefer_near: true, attention_dropout: 0}
   recurrence_channels: 16
   rnn: {layers: 1, size: 32}
   pooling: peak

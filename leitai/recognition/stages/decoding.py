@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from leitai.data.groups import write_groups
 from leitai.data.manifests import cuts_with_audio, read_cuts, share_of_job
@@ -17,6 +18,7 @@ from leitai.recognition.text_files import write_texts
 from leitai.recognition.transcript import Word, ctm_lines, text_of
 from leitai.runtime.card import write_card
 from leitai.runtime.frontend import resample
+from leitai.timing import Stopwatch
 
 
 def chosen_searches(recognizer: Recognizer, typed: Sequence[str]) -> list[Search]:
@@ -33,8 +35,8 @@ def chosen_searches(recognizer: Recognizer, typed: Sequence[str]) -> list[Search
 
 
 def _every_kind(recognizer: Recognizer) -> list[Search]:
-    own, names = recognizer.search, ["ctc_greedy", "ctc_prefix_beam", "attention", "attention_rescoring"]
-    names += ["ctc_prefix_beam+lm", "attention_rescoring+lm", "graph"] * recognizer.has_language_model
+    own, names = recognizer.search, [mode for mode in recognizer.modes if mode != "graph"]
+    names += [*(f"{mode}+lm" for mode in names if mode in BEAM_MODES), "graph"] * recognizer.has_language_model
     streamed = [replace(own, chunk=16)] * recognizer.card["streams"]
     other_precision = replace(own, precision="fp32" if recognizer.precision == "int8" else "int8")
     searches = [own, *map(Search.parse, names), *streamed, other_precision]
@@ -44,16 +46,18 @@ def _every_kind(recognizer: Recognizer) -> list[Search]:
 def decode_job(
     recognizer: Recognizer, searches: list[Search], manifests: Path, folder: Path, job: int, jobs: int
 ) -> None:
-    frontend, rows = recognizer.frontend, []
+    frontend, rows, stopwatch = recognizer.frontend, [], Stopwatch()
     for cut, audio in cuts_with_audio(share_of_job(read_cuts(manifests, DECODED), job, jobs)):
-        samples = resample(frontend.one_channel(audio), cut.sampling_rate, frontend.sample_rate)
-        found = recognizer.transcribe([samples], searches)
+        with stopwatch.decoding(cut.duration):
+            samples = resample(frontend.one_channel(audio), cut.sampling_rate, frontend.sample_rate)
+            found = recognizer.transcribe([samples], searches)
         rows.append({"utt": cut.id, "texts": list(map(text_of, found)), "words": found[0]})
     write_jsonl(folder / "jobs" / f"{job}.jsonl", rows)
+    stopwatch.write(folder, job)
     print(f"decoded {len(rows)} utterances")
 
 
-def merge_jobs(recognizer: Recognizer, searches: list[Search], manifests: Path, folder: Path, hotwords: str) -> None:
+def merge_jobs(card: dict[str, Any], searches: list[str], manifests: Path, folder: Path) -> None:
     answers = {row["utt"]: row for path in (folder / "jobs").iterdir() for row in read_jsonl(path)}
     sets, transcripts = read_summary(manifests)["sets"], read_transcripts(manifests)
     for split in DECODED:
@@ -72,5 +76,5 @@ def merge_jobs(recognizer: Recognizer, searches: list[Search], manifests: Path, 
             name = "ref_corrected.txt" if version == "corrected" else "ref.txt"
             write_texts(folder / split / name, {t.utt: t.references.get(version, t.text) for t in scored})
         write_groups(folder / split, {transcript.utt: transcript.groups for transcript in members})
-    write_card(folder, {**recognizer.card, "searches": list(map(str, searches)), "hotwords": hotwords})
+    write_card(folder, {**card, "searches": searches})
     shutil.rmtree(folder / "jobs")

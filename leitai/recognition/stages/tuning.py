@@ -43,20 +43,20 @@ class Tuner:
         recognizer, config = self.recognizer, self.config
         recognizer.precision = self._choose_precision(list(speech))
         first = Weights(config.beam, config.ctc_weight[0], config.reverse_weight[0])
-        weights, errors = {"plain": first}, {}
-        if recognizer.has_language_model:  # it comes first, and so wins a tie
-            with_lm = replace(first, lm_weight=config.lm_weight[0], length_bonus=config.length_bonus[0])
-            weights = {"lm": self._language_weights(with_lm), **weights}
-        for kind, chosen in list(weights.items()):
-            search = Search("attention_rescoring", lm=kind == "lm")
+        with_lm = replace(first, lm_weight=config.lm_weight[0], length_bonus=config.length_bonus[0])
+        modes = [mode for mode in ("transducer", "ctc_prefix_beam") if mode in recognizer.modes]
+        weights, errors = {}, {}
+        # The language model comes first, and so wins a tie.
+        for search in (Search(mode, lm) for lm in (True, False)[not recognizer.has_language_model :] for mode in modes):
+            chosen = self._language_weights(search, with_lm) if search.lm else first
             ranked = self._ranked(search, chosen)
-            weights[kind], errors[search] = self._rescoring_weights(search, ranked, chosen)
-            errors[replace(search, mode="ctc_prefix_beam")] = self._errors(each[0][0] for each in ranked)
+            if search.mode == "ctc_prefix_beam" and "attention_rescoring" in recognizer.modes:
+                rescoring = replace(search, mode="attention_rescoring")
+                chosen, errors[rescoring] = self._rescoring_weights(rescoring, ranked, chosen)
+            weights[search.kind], errors[search] = chosen, self._errors(each[0][0] for each in ranked)
         best = min(errors, key=errors.__getitem__) if config.default is None else Search.parse(config.default)
         recognizer.check(best)
-        settings = ", ".join(
-            f"{name} {value:g}" for name, value in asdict(weights["lm" if best.lm else "plain"]).items()
-        )
+        settings = ", ".join(f"{name} {value:g}" for name, value in asdict(weights[best.kind]).items())
         if self.dev:
             print(
                 f"on {len(self.dev)} dev utterances: " + ", ".join(f"{s} {self._cer(n):.2f}" for s, n in errors.items())
@@ -89,9 +89,9 @@ class Tuner:
         )
         return self._errors(greedy(encoded.log_probs) for _, encoded in self.dev)
 
-    def _language_weights(self, weights: Weights) -> Weights:
+    def _language_weights(self, search: Search, weights: Weights) -> Weights:
         def errors(tried: Weights) -> int:
-            return self._errors(each[0][0] for each in self._ranked(Search("ctc_prefix_beam", lm=True), tried))
+            return self._errors(each[0][0] for each in self._ranked(search, tried))
 
         return _descend(
             weights, {"lm_weight": self.config.lm_weight, "length_bonus": self.config.length_bonus}, errors
@@ -109,12 +109,7 @@ class Tuner:
         )
 
     def _ranked(self, search: Search, weights: Weights) -> list[Ranked]:
-        ranked = []
-        for _, encoded in self.dev:
-            beam = self.recognizer.prefix_beam(search, weights)
-            beam.advance(encoded.log_probs)
-            ranked.append(beam.hypotheses())
-        return ranked
+        return [self.recognizer.ranked(encoded, search, weights) for _, encoded in self.dev]
 
     def _errors(self, answers: Iterable[Sequence[int]]) -> int:
         texts = (joined(word for word, _ in self.recognizer.units.words(units)) for units in answers)

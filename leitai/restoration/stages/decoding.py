@@ -12,16 +12,20 @@ from leitai.restoration.stages.held_out import read_pairs
 from leitai.runtime.framing import SAMPLE_RATE
 from leitai.runtime.frontend import resample
 from leitai.runtime.restorer import Restorer
+from leitai.timing import Stopwatch
 
 
 def restore_job(model: Path, pairs: Path, folder: Path, job: int, jobs: int) -> None:
     restorer, share = Restorer(model), [pair for pair in read_pairs(pairs) if pair.name][job - 1 :: jobs]
     check_no_leak(restorer.card, read_summary(pairs), model)
+    stopwatch = Stopwatch()
     for pair in share:
         audio, rate = read_audio(AudioSource(str(pair.file(pairs, "noisy"))))
-        restored = restorer(resample(audio.mean(axis=0), rate, SAMPLE_RATE)[None], SAMPLE_RATE)
+        with stopwatch.decoding(audio.shape[1] / rate):
+            restored = restorer(resample(audio.mean(axis=0), rate, SAMPLE_RATE)[None], SAMPLE_RATE)
         (folder / pair.set).mkdir(parents=True, exist_ok=True)
         soundfile.write(folder / pair.set / pair.name, restored[0], SAMPLE_RATE, "PCM_16")
+    stopwatch.write(folder, job)
     print(f"restored {len(share)} files")
 
 

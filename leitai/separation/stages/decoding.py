@@ -10,15 +10,19 @@ from leitai.runtime.separator import Separator
 from leitai.runtime.spectra import SOURCES
 from leitai.separation.folders import MIXTURE_FILE, source_files, write_sources
 from leitai.separation.stages.held_out import FIRST_SUFFIX, read_mixtures
+from leitai.timing import Stopwatch
 
 
 def separate_job(model: Path, mixtures: Path, folder: Path, job: int, jobs: int) -> None:
     separator, share = Separator(model), [each for each in read_mixtures(mixtures) if each.usable][job - 1 :: jobs]
     check_no_leak(separator.card, read_summary(mixtures), model)
+    stopwatch = Stopwatch()
     for mixture in share:
         audio, rate = read_audio(AudioSource(str(mixture.folder(mixtures) / MIXTURE_FILE)))
-        sources = separator(audio[:1] if mixture.set.endswith(FIRST_SUFFIX) else audio, rate)
+        with stopwatch.decoding(audio.shape[1] / rate):
+            sources = separator(audio[:1] if mixture.set.endswith(FIRST_SUFFIX) else audio, rate)
         write_sources(folder / mixture.set / mixture.name, sources, "PCM_24")
+    stopwatch.write(folder, job)
     print(f"separated {len(share)} mixtures")
 
 

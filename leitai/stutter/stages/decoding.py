@@ -17,15 +17,18 @@ from leitai.runtime.frontend import resample
 from leitai.stutter.detector import Detector
 from leitai.stutter.labels import write_labels
 from leitai.stutter.stages.clips import read_clips
+from leitai.timing import Stopwatch
 
 
 def decode_job(model: Path, manifests: Path, folder: Path, job: int, jobs: int) -> None:
-    detector, rows = Detector(model), []
+    detector, rows, stopwatch = Detector(model), [], Stopwatch()
     check_no_leak(detector.card, read_summary(manifests), model)
     for cut, audio in cuts_with_audio(share_of_job(read_cuts(manifests, DECODED), job, jobs)):
-        samples = resample(detector.frontend.one_channel(audio), cut.sampling_rate, detector.frontend.sample_rate)
-        rows.append({"utt": cut.id, "probabilities": detector.probabilities(samples).tolist()})
+        with stopwatch.decoding(cut.duration):
+            samples = resample(detector.frontend.one_channel(audio), cut.sampling_rate, detector.frontend.sample_rate)
+            rows.append({"utt": cut.id, "probabilities": detector.probabilities(samples).tolist()})
     write_jsonl(folder / "jobs" / f"{job}.jsonl", rows)
+    stopwatch.write(folder, job)
     print(f"decoded {len(rows)} clips")
 
 

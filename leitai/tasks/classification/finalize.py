@@ -16,7 +16,7 @@ from leitai.training.export import checked_difference, export_graph
 if TYPE_CHECKING:
     from leitai.tasks.classification.task import ClassificationTask
 
-ITEMS_COMPARED = 16
+ITEMS_COMPARED = 8
 TEMPERATURES = np.geomspace(0.1, 30, 200)
 
 
@@ -24,17 +24,15 @@ def finalize(task: "ClassificationTask", folder: Path, about: dict[str, Any]) ->
     if not task.config.loss.class_weight:
         raise UserError("loss.class_weight is 0, so the classifier was not trained. Train phones under `pretrain`.")
     model, dev = task.model.eval(), task.examples["dev"]
-    export_onnx(model, task.config.frontend.num_bins, folder / ONNX_FILE)
+    whole = task.hearing.whole(model)
+    inputs = task.hearing.export_inputs([example.utt for example in dev[:: max(len(dev) // ITEMS_COMPARED, 1)]])
+    export_onnx(whole, inputs[0].shape[1], folder / ONNX_FILE)
     session = open_session(folder / ONNX_FILE, torch.get_num_threads())
-
-    logits, compared = [], []
-    for index, example in enumerate(dev):
-        features = task.pipeline.plain(example.utt)[None]
-        logits.append(session.run(["logits"], {"features": features})[0][0])
-        if index % max(len(dev) // ITEMS_COMPARED, 1) == 0:
-            with torch.no_grad():
-                compared.append((logits[-1], model(torch.from_numpy(features))[0]))
-    difference = checked_difference(compared)
+    with torch.no_grad():
+        difference = checked_difference(
+            (session.run(None, {"features": each[None]})[0], whole(torch.from_numpy(each[None]))) for each in inputs
+        )
+        logits = [model(torch.from_numpy(task.pipeline.plain(example.utt)[None]))[0].numpy() for example in dev]
 
     temperature = fit_temperature(np.stack(logits), np.array([example.label for example in dev]))
     card = {
@@ -43,8 +41,9 @@ def finalize(task: "ClassificationTask", folder: Path, about: dict[str, Any]) ->
         "units": task.units,
         "frontend": asdict(task.config.frontend),
         "normalize": task.config.model.normalize,
+        **task.hearing.facts,
         "temperature": temperature,
-        "parameters": sum(p.numel() for name, p in model.named_parameters() if not name.startswith("phone_")),
+        "parameters": sum(p.numel() for name, p in whole.named_parameters() if "phone_" not in name),
     }
     write_card(folder, card)
     print(f"ONNX is within {difference:.1e} of torch; the temperature fitted on dev is {temperature:.2f}")

@@ -14,13 +14,15 @@ from numpy.random import Generator
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from leitai.augment.pipeline import FeaturePipeline, mixup
+from leitai.augment.pipeline import mixup
 from leitai.data.feature_store import FeatureStore
 from leitai.data.manifests import label_of, phones_of, read_cuts, read_list
 from leitai.errors import UserError
-from leitai.models.classifier import UtteranceClassifier, with_angular_margin
+from leitai.models.classifier import with_angular_margin
 from leitai.tasks.classification.config import ClassificationConfig as Config
 from leitai.tasks.classification.finalize import finalize
+from leitai.tasks.classification.network import build_classifier
+from leitai.training.hearing import Hearing
 from leitai.training.task import Batch, Objective
 from leitai.training.transfer import source_card, stored_weights
 
@@ -38,7 +40,8 @@ class ClassificationTask:
     def __init__(self, config: Config, manifests: Path, features: Path) -> None:
         self.config = config
         self.store = FeatureStore(features)
-        self.pipeline = FeaturePipeline(self.store, config.frontend, config.augment, config.model.normalize)
+        self.hearing = Hearing(config, self.store, config.model.normalize)
+        self.pipeline = self.hearing.pipeline
         self.labels = read_list(manifests / "labels.txt")
         self.units = read_list(manifests / "units.txt") if config.loss.phone_weight else []
         if config.loss.phone_weight and not self.units:
@@ -54,7 +57,7 @@ class ClassificationTask:
         voices = {(example.label, example.speaker) for example in self.examples["train"]}
         self.log_speaker_counts = torch.tensor([label for label, _ in voices]).bincount().log()
         num_units = len(self.units) + 1 if self.units else 0
-        self.model = UtteranceClassifier(config.model, config.frontend.num_bins, len(self.labels), num_units)
+        self.model = build_classifier(config.model, config.frontend, len(self.labels), num_units, self.hearing.whisper)
 
     def seconds(self, split: str) -> list[float]:
         return [self.pipeline.seconds(example.utt, training=split == "train") for example in self.examples[split]]
@@ -64,17 +67,20 @@ class ClassificationTask:
         return hashlib.sha256(json.dumps([self.labels, splits]).encode()).hexdigest()
 
     def objectives(self) -> dict[str, Objective]:
-        trained = [parameter for parameter in self.model.parameters() if parameter.requires_grad]
-        return {"classifier": Objective(trained, self.config.train.optimizer)}
+        return {"classifier": self.hearing.objective(self.model)}
 
     def make_batch(self, split: str, items: Sequence[int], rngs: Sequence[Generator] | None) -> Batch:
         examples = [self.examples[split][item] for item in items]
         utts = [example.utt for example in examples]
-        features = list(map(self.pipeline.augmented, utts, rngs) if rngs else map(self.pipeline.plain, utts))
         batch = {"labels": torch.tensor([example.label for example in examples])}
+        if rngs and self.config.augment.between_class:
+            features, others, shares = map(list, zip(*map(self._between_classes, examples, rngs), strict=True))
+            batch |= {"other_labels": torch.tensor(others), "own_shares": torch.tensor(shares)}
+        else:
+            features = list(map(self.pipeline.augmented, utts, rngs) if rngs else map(self.pipeline.plain, utts))
         if rngs and self.config.augment.mixup:
             features, shares = mixup(features, self.config.augment.mixup, rngs)
-            batch["own_shares"] = torch.tensor(shares)
+            batch |= {"other_labels": batch["labels"].roll(1), "own_shares": torch.tensor(shares)}
         batch["features"] = pad_sequence(list(map(torch.from_numpy, features)), batch_first=True)
         if len({len(item) for item in features}) > 1:
             batch["lengths"] = torch.tensor([len(item) for item in features])
@@ -86,13 +92,13 @@ class ClassificationTask:
 
     def loss(self, batch: Batch, objective: str, progress: float) -> Tensor:
         weights = self.config.loss
-        frames, lengths = self.model.encode(batch["features"], batch.get("lengths"))
+        frames, lengths = self.model.encode(self.hearing.training_features(batch), batch.get("lengths"))
         loss = frames.new_zeros((), dtype=torch.float32)
         if weights.class_weight:
             logits = self.model.classify(frames, lengths).float()
             losses = self._class_losses(logits, batch["labels"], progress)
             if (shares := batch.get("own_shares")) is not None:
-                losses = shares * losses + (1 - shares) * self._class_losses(logits, batch["labels"].roll(1), progress)
+                losses = shares * losses + (1 - shares) * self._class_losses(logits, batch["other_labels"], progress)
             loss = loss + weights.class_weight * losses.mean()
         if weights.phone_weight:
             loss = loss + weights.phone_weight * self._phone_losses(batch, frames, lengths).mean()
@@ -116,6 +122,16 @@ class ClassificationTask:
         card = source_card(source)
         heads = {"output.": card.get("labels") != self.labels, "phone_output.": card.get("units") != self.units}
         return stored_weights(source, tuple(prefix for prefix, foreign in heads.items() if foreign))
+
+    def _between_classes(self, example: Example, rng: Generator) -> tuple[np.ndarray, int, float]:
+        """The features, the label of what was mixed in, and the example's own share."""
+        if rng.random() >= self.config.augment.between_class:
+            return self.pipeline.augmented(example.utt, rng), example.label, 1.0
+        # Two classes at least have training items, so this ends.
+        train, other, share = self.examples["train"], example, rng.random()
+        while other.label == example.label:
+            other = train[rng.integers(len(train))]
+        return self.pipeline.between(example.utt, other.utt, share, rng), other.label, share
 
     def _class_losses(self, logits: Tensor, labels: Tensor, progress: float) -> Tensor:
         model, loss = self.config.model, self.config.loss

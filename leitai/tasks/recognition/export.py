@@ -10,11 +10,11 @@ import onnx
 import torch
 from torch import Tensor
 
-from leitai.models.conformer import Cache
+from leitai.models.blocks import Cache
 from leitai.models.u2pp import U2pp
 from leitai.recognition.attention_search import Tree
-from leitai.recognition.graphs import graphs_of, torch_network
-from leitai.recognition.network import SUBSAMPLING, Network, cache_file, graph_file, onnx_network
+from leitai.recognition.graphs import ChunkGraph, empty_cache, graphs_of, torch_network
+from leitai.recognition.network import SUBSAMPLING, TRANSDUCER_CONTEXT, Network, cache_file, graph_file, onnx_network
 from leitai.recognition.wenet import Description
 from leitai.runtime.card import write_card
 from leitai.training.checkpoints import save_weights
@@ -51,7 +51,7 @@ def write_recognizer(
             _add_sherpa_metadata(path, len(about.units))
         quantize(path, graph_file(folder, name, "int8"), model.encoder.subsampling, samples)
     if about.streams:
-        np.savez(cache_file(folder), *(tensor.numpy() for tensor in model.encoder.empty_cache()))
+        np.savez(cache_file(folder), *empty_cache(model))
     networks = (onnx_network(folder, "fp32", torch.get_num_threads()), torch_network(model))
     difference = checked_difference(
         (exported, torch.from_numpy(own))
@@ -76,12 +76,16 @@ def _example(name: str, model: U2pp) -> tuple[tuple[Tensor, ...], dict[str, dict
         axes = {"x": inputs, "x_lens": {0: "N"}, "log_probs": outputs, "log_probs_lens": {0: "N"}, "encoded": outputs}
         return (features, torch.tensor([CHUNK_FRAMES])), axes
     if name == "streaming":
+        encoder = ChunkGraph(model).encoder
         with torch.no_grad():
-            frames, past = model.encoder.stream(features, torch.tensor(0), model.encoder.empty_cache())
+            frames, past = encoder.stream(features, torch.tensor(0), encoder.empty_cache())
         axes = {"x": {1: "T"}, "offset": {}} | {field: {3: "past"} for field in Cache._fields} | {"gated": {}}
         axes |= {"log_probs": {1: "T_out"}, "encoded": {1: "T_out"}}
         axes |= {f"next_{field}": {3: "seen"} for field in Cache._fields} | {"next_gated": {}}
         return (features, torch.tensor(frames.shape[1]), *past), axes
+    if name == "transducer":
+        inputs_of_step = (torch.zeros(1, model.config.encoder.size), torch.ones(3, TRANSDUCER_CONTEXT).long())
+        return inputs_of_step, {"frame": {}, "contexts": {0: "N"}, "log_probs": {0: "N"}}
     places = torch.arange(3)
     axes = {"encoded": {1: "T"}, "units": {0: "L"}, "places": {0: "L"}, "visible": {0: "L", 1: "L"}, "asked": {0: "A"}}
     frames = torch.zeros(1, 5, model.config.encoder.size)
@@ -101,8 +105,10 @@ def _outputs(network: Network, features: np.ndarray, about: Description) -> Iter
     encoded = network.encode(features)
     yield from encoded
     tree = Tree([(1, 2, 1, 1), (1, 1)], about.units.edge)
-    for side in ("left", "right")[: 1 + bool(about.config.decoder.right_blocks)]:
+    for side in about.config.decoder.depths:
         yield tree.next_units(network, side, encoded.frames, tree.paths[0])
+    if about.config.transducer:
+        yield network.joined(encoded.frames[0], np.arange(2 * TRANSDUCER_CONTEXT).reshape(2, -1) % 2)
     caches, offset = network.empty_cache() if about.streams else [], 0
     for frames in (CHUNK_FRAMES + 8, CHUNK_FRAMES - 8) if about.streams else ():
         chunk, caches = network.encode_chunk(features[:frames], offset, caches)

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import cast
@@ -17,9 +18,9 @@ from leitai.data.summary import DATA_FORMAT_VERSION
 from leitai.errors import UserError
 from leitai.files import read_json
 from leitai.metrics.cer import align
-from leitai.models.conformer import subsampled
 from leitai.models.decoder import Decoder
 from leitai.models.event_detector import peak_pooled
+from leitai.models.subsampling import subsampled
 from leitai.models.u2pp import U2pp
 from leitai.recognition.ctc import greedy
 from leitai.recognition.units import Units
@@ -28,6 +29,7 @@ from leitai.tasks.recognition.config import RecognitionConfig as Config
 from leitai.tasks.recognition.export import finalize
 from leitai.tasks.recognition.losses import attention_loss, ctc_loss, listening_bias, reversed_targets
 from leitai.tasks.recognition.pinyin import pinyin_targets, sound_parts
+from leitai.tasks.recognition.pruned_loss import transducer_loss
 from leitai.tasks.recognition.sources import weights_for
 from leitai.tasks.recognition.tokens import STATISTICS_FILE, Example, fits, read_examples
 from leitai.tasks.stutter_detection.losses import label_loss
@@ -60,6 +62,7 @@ class RecognitionTask:
             parts,
             sizes,
             len(KINDS) * bool(config.loss.stutter_weight),
+            pruning=True,
         )
         statistics = read_json(tokens / STATISTICS_FILE, DATA_FORMAT_VERSION)
         self.model.encoder.subsampling.normalize_by(statistics["mean"], statistics["deviation"])
@@ -94,25 +97,24 @@ class RecognitionTask:
     def loss(self, batch: Batch, objective: str, progress: float) -> Tensor:
         chunked, chunk = torch.rand(()) < self.config.loss.chunked_share, int(torch.randint(LONGEST_CHUNK, ())) + 1
         encoded, layers = self.model.encoder(batch["features"], batch["lengths"], chunk if chunked else 0)
-        guided = self.config.loss.guided_share
-        guidance = max(1 - progress / guided, 0) ** 2 if guided else 0.0
-        total = u2pp_losses(self.model, self.config, self.units.edge, encoded, batch, guidance)["loss"]
+        total = u2pp_losses(self.model, self.config, self.units.edge, encoded, batch, progress)["loss"]
         lengths = subsampled(batch["lengths"])
         for index, (head, layer) in enumerate(zip(self.config.model.pinyin_heads, self.model.pinyin, strict=True)):
             targets, counts = batch[f"pinyin{index}"], batch[f"pinyin{index}_counts"]
             total = total + head.weight * ctc_loss(layer(layers[head.after_block - 1]), lengths, targets, counts)
         if self.model.events:
-            logits = peak_pooled(self.model.events(encoded).float(), batch["lengths"])
+            logits = peak_pooled(self.model.events(encoded).float(), lengths)
             total = total + self.config.loss.stutter_weight * len(encoded) * label_loss(logits, batch["events"])
         return total / len(encoded)
 
     def validate(self, batches: Iterable[Batch]) -> dict[str, float]:
         """With full context, so that epochs compare. `errors` is the percentage of units that CTC alone gets wrong."""
-        totals, errors = dict.fromkeys(("loss", "ctc", "attention"), 0.0), 0
+        totals, errors = defaultdict[str, float](float), 0
         for batch in batches:
             encoded, _ = self.model.encoder(batch["features"], batch["lengths"])
             losses = u2pp_losses(self.model, self.config, self.units.edge, encoded, batch)
-            totals = {name: total + losses[name].item() for name, total in totals.items()}
+            for name in filter(losses.__contains__, ("loss", "ctc", "attention", "transducer")):
+                totals[name] += losses[name].item()
             rows = zip(self.model.ctc(encoded), batch["lengths"], batch["units"], batch["units_counts"], strict=True)
             for logits, frames, units, count in rows:
                 edits = align(units[:count].tolist(), greedy(logits[: subsampled(frames)].cpu().numpy()))
@@ -144,19 +146,24 @@ def by_severity(examples: list[Example], repeats: dict[str, int]) -> list[Exampl
 
 
 def u2pp_losses(
-    model: U2pp, config: Config, edge: int, encoded: Tensor, batch: Batch, guidance: float = 0.0
+    model: U2pp, config: Config, edge: int, encoded: Tensor, batch: Batch, progress: float = 1.0
 ) -> dict[str, Tensor]:
     """Sums over the batch."""
     settings, lengths, counts = config.loss, subsampled(batch["lengths"]), batch["units_counts"]
     losses = {"ctc": ctc_loss(model.ctc(encoded), lengths, batch["units"], counts, settings.ctc_backend)}
+    guidance = max(1 - progress / settings.guided_share, 0) ** 2 if settings.guided_share else 0.0
     for side, decoder in model.decoders.items():
         targets = batch["units"] if side == "left" else reversed_targets(batch["units"], counts)
         bias = listening_bias(encoded, lengths, targets, counts, guidance, backwards=side == "right")
         losses[side] = attention_loss(
             cast(Decoder, decoder), encoded, bias, targets, counts, edge, settings.label_smoothing
         )
-    losses["attention"] = losses["left"].lerp(losses.get("right", losses["left"]), settings.reverse_weight)
-    return {**losses, "loss": losses["attention"].lerp(losses["ctc"], settings.ctc_weight)}
+    if model.decoders:
+        losses["attention"] = losses["left"].lerp(losses.get("right", losses["left"]), settings.reverse_weight)
+    if model.transducer:
+        losses["transducer"] = transducer_loss(model, encoded, lengths, batch["units"], counts, progress)
+    others = [losses[name] for name in ("attention", "transducer") if name in losses] or [losses["ctc"]]
+    return {**losses, "loss": torch.stack(others).mean().lerp(losses["ctc"], settings.ctc_weight)}
 
 
 def _padded(name: str, rows: list[list[int]]) -> Batch:

@@ -11,7 +11,7 @@ from leitai.data.summary import DATA_FORMAT_VERSION, SUMMARY_FILE, read_summary
 from leitai.data.units import syllables
 from leitai.errors import UserError, some_of
 from leitai.files import read_jsonl, write_json, write_jsonl, write_lines
-from leitai.models.conformer import subsampled
+from leitai.models.subsampling import subsampled
 from leitai.recognition.stages.transcripts import Transcript, read_transcripts
 from leitai.recognition.units import Units, no_units
 from leitai.tasks.recognition.config import RecognitionConfig

@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-from leitai.restoration.whisper import RATE, load_whisper
 from leitai.runtime.framing import SAMPLE_RATE
+from leitai.whisper import RATE, load_whisper
 
 # Whisper's frames of 25 ms, every 10 ms, taken at the restorer's rate so that nothing is resampled.
 WINDOW, HOP = SAMPLE_RATE // 40, SAMPLE_RATE // 100

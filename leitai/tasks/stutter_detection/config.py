@@ -5,6 +5,7 @@ from pydantic import NonNegativeFloat, PositiveInt, model_validator
 from leitai.augment.stutter import StutterAugmentConfig
 from leitai.config import Section
 from leitai.models.event_detector import DetectorConfig
+from leitai.models.whisper import WhisperConfig
 from leitai.training.config import FilterbankConfig
 
 
@@ -26,3 +27,7 @@ class DetectionConfig(FilterbankConfig):
         if self.frontend.num_bins < 7:
             raise ValueError("frontend.num_bins must be at least 7")
         return self
+
+    @property
+    def whisper(self) -> WhisperConfig | None:
+        return self.model.encoder if isinstance(self.model.encoder, WhisperConfig) else None

@@ -1,5 +1,6 @@
 """Stage 4: a detector's model folder, with its thresholds."""
 
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -28,29 +29,31 @@ WINDOW_SECONDS = (2.0, 8.0)
 
 def finalize(task: "DetectionTask", folder: Path, about: dict[str, Any]) -> None:
     model, dev = task.model.eval(), task.clips["dev"]
-    axes = {"features": {1: "frames"}, "logits": {}, "frame_logits": {1: "time"}}
+    whole, train = task.hearing.whole(model), task.clips["train"]
+    utts = [clip.utt for clip in train[:: len(train) // CLIPS_CALIBRATED + 1]]
+    samples = list(map(long_enough, task.hearing.export_inputs(utts)))
     paths = {precision: graph_file(folder, "model", precision) for precision in ("fp32", "int8")}
-    export_graph(model, (torch.zeros(1, 100, task.config.frontend.num_bins),), axes, paths["fp32"])
-    train = task.clips["train"][:: len(task.clips["train"]) // CLIPS_CALIBRATED + 1]
-    samples = [long_enough(task.pipeline.plain(clip.utt)) for clip in train]
-    quantize(paths["fp32"], paths["int8"], model.encoder.subsampling, samples)
-    sessions = {precision: open_session(path, torch.get_num_threads()) for precision, path in paths.items()}
+    axes = {"features": {1: "frames"}, "logits": {}, "frame_logits": {1: "time"}}
+    export_graph(whole, (torch.zeros(1, 100, samples[0].shape[1]),), axes, paths["fp32"])
+    session = open_session(paths["fp32"], torch.get_num_threads())
     with torch.no_grad():
         difference = checked_difference(
             pair
             for each in samples[:CLIPS_COMPARED]
             for pair in zip(
-                sessions["fp32"].run(None, {"features": each[None]}), model(torch.from_numpy(each[None])), strict=True
+                session.run(None, {"features": each[None]}), whole(torch.from_numpy(each[None])), strict=True
             )
         )
 
-    found: dict[str, list[np.ndarray]] = {precision: [] for precision in sessions}
-    for features in (long_enough(task.pipeline.plain(clip.utt))[None] for clip in dev):
-        for precision, session in sessions.items():
-            found[precision].append(expit(session.run(["logits"], {"features": features})[0][0].astype(np.float64)))
-    precision = "int8" if np.abs(np.subtract(found["int8"], found["fp32"])).mean() <= INT8_ALLOWANCE else "fp32"
+    if model.first_layer:
+        quantize(paths["fp32"], paths["int8"], model.first_layer, samples)
+        found = {precision: _on_dev(task, _graph(path)) for precision, path in paths.items()}
+        precision = "int8" if np.abs(found["int8"] - found["fp32"]).mean() <= INT8_ALLOWANCE else "fp32"
+    else:  # Whisper's frames of dev are stored already
+        with torch.no_grad():
+            found, precision = {"fp32": _on_dev(task, lambda x: model(torch.from_numpy(x))[0].numpy())}, "fp32"
     truth = np.array([clip.labels for clip in dev], bool)
-    thresholds = best_thresholds(truth, np.stack(found[precision]))
+    thresholds = best_thresholds(truth, found[precision])
     for kind in np.compress(~truth.any(axis=0), KINDS):
         print(f"warning: dev has no {NAMES[kind]}, so its threshold stays {DEFAULT_THRESHOLD}")
     card = {
@@ -58,12 +61,24 @@ def finalize(task: "DetectionTask", folder: Path, about: dict[str, Any]) -> None
         "frontend": asdict(task.config.frontend),
         "normalize": task.config.model.normalize,
         "encoder": task.config.model.encoder.model_dump(mode="json"),
+        **task.hearing.facts,
         "precision": precision,
         "thresholds": dict(zip(KINDS, thresholds.tolist(), strict=True)),
         "window_seconds": float(np.clip(np.median(task.seconds("dev")), *WINDOW_SECONDS)),
         "longest_seconds": task.config.augment.longest_seconds,
-        "parameters": sum(parameter.numel() for parameter in model.parameters()),
+        "parameters": sum(parameter.numel() for parameter in whole.parameters()),
     }
     write_card(folder, card)
     tuned = ", ".join(f"{kind} {value:.2f}" for kind, value in card["thresholds"].items())
     print(f"ONNX is within {difference:.1e} of torch; in {precision}, the thresholds tuned on dev are {tuned}")
+
+
+def _graph(path: Path) -> Callable[[np.ndarray], np.ndarray]:
+    session = open_session(path, torch.get_num_threads())
+    return lambda features: session.run(["logits"], {"features": features})[0]
+
+
+def _on_dev(task: "DetectionTask", logits_of: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    """Probabilities, (clips, kinds)."""
+    logits = [logits_of(long_enough(task.pipeline.plain(clip.utt))[None])[0] for clip in task.clips["dev"]]
+    return np.asarray(expit(np.array(logits, np.float64)))

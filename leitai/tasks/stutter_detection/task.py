@@ -10,11 +10,9 @@ import torch
 from numpy.random import Generator
 from torch import Tensor
 
-from leitai.augment.pipeline import FeaturePipeline
 from leitai.data.feature_store import FeatureStore, bin_statistics
 from leitai.errors import UserError
 from leitai.metrics.events import best_thresholds, f1_scores
-from leitai.models.conformer import subsampled
 from leitai.models.event_detector import EventDetector
 from leitai.stutter.detector import long_enough
 from leitai.stutter.events import KINDS, labels_of
@@ -24,6 +22,7 @@ from leitai.tasks.stutter_detection.config import DetectionConfig as Config
 from leitai.tasks.stutter_detection.finalize import finalize
 from leitai.tasks.stutter_detection.losses import contrastive_loss, label_loss
 from leitai.training.checkpoints import Weights
+from leitai.training.hearing import Hearing
 from leitai.training.padding import feature_batch
 from leitai.training.task import Batch, Objective
 from leitai.training.transfer import source_card, stored_weights
@@ -34,7 +33,8 @@ __all__ = ["Config", "build", "finalize"]
 class DetectionTask:
     def __init__(self, config: Config, manifests: Path, features: Path) -> None:
         self.config, self.store = config, FeatureStore(features)
-        self.pipeline = FeaturePipeline(self.store, config.frontend, config.augment, config.model.normalize)
+        self.hearing = Hearing(config, self.store, config.model.normalize)
+        self.pipeline = self.hearing.pipeline
         heard = [clip for clip in read_clips(manifests) if clip.labels and clip.utt in self.store.items]
         # A window of a longer clip might miss what its labels describe.
         usable = [clip for clip in heard if self.pipeline.is_whole(clip.utt)]
@@ -45,8 +45,9 @@ class DetectionTask:
             raise UserError("no training clip has an event. For fluent speech, set augment.stutter.probability.")
         self.too_long = [clip.utt for clip in heard if clip.split == "train" and not self.pipeline.is_whole(clip.utt)]
         self.clips = {"train": balanced(train, config.loss.most_repeats), "dev": dev}
-        self.model = EventDetector(config.model, config.frontend.num_bins, len(KINDS))
-        self.model.encoder.subsampling.normalize_by(**bin_statistics([clip.utt for clip in train], self.pipeline.plain))
+        self.model = EventDetector(config.model, config.frontend.num_bins, len(KINDS), self.hearing.whisper)
+        if first_layer := self.model.first_layer:
+            first_layer.normalize_by(**bin_statistics([clip.utt for clip in train], self.pipeline.plain))
 
     def seconds(self, split: str) -> list[float]:
         return [self.pipeline.seconds(clip.utt, training=split == "train") for clip in self.clips[split]]
@@ -58,7 +59,7 @@ class DetectionTask:
     def objectives(self) -> dict[str, Objective]:
         if self.too_long:
             print(f"note: {len(self.too_long)} clip(s) exceed augment.longest_seconds, and are not trained on")
-        return {"detector": Objective(list(self.model.parameters()), self.config.train.optimizer)}
+        return {"detector": self.hearing.objective(self.model)}
 
     def make_batch(self, split: str, items: Sequence[int], rngs: Sequence[Generator] | None) -> Batch:
         features, labels = [], []
@@ -72,13 +73,13 @@ class DetectionTask:
         return {**feature_batch(features), "labels": torch.from_numpy(np.stack(labels)).float()}
 
     def loss(self, batch: Batch, objective: str, progress: float) -> Tensor:
-        frames, settings = self.model.encode(batch["features"], batch["lengths"]), self.config.loss
+        frames, settings = self.model.encode(self.hearing.training_features(batch), batch["lengths"]), self.config.loss
         logits, frame_logits = self.model.classify(frames, batch["lengths"])
         loss = label_loss(logits, batch["labels"], settings.focus)
         if settings.contrastive_weight:
-            loss = loss + settings.contrastive_weight * contrastive_loss(
-                frames, frame_logits, subsampled(batch["lengths"])
-            )
+            counts = self.model.frame_counts(batch["lengths"])
+            assert counts is not None
+            loss = loss + settings.contrastive_weight * contrastive_loss(frames, frame_logits, counts)
         return loss
 
     def validate(self, batches: Iterable[Batch]) -> dict[str, float]:

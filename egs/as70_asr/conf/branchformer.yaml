@@ -1,0 +1,1 @@
+base: ../../../conf/recognition/branchformer.yaml

@@ -1,0 +1,1 @@
+base: ../../../conf/recognition/zipformer_transducer.yaml

@@ -1,0 +1,22 @@
+"""Adversarial augmentation: the fast gradient sign method (Goodfellow et al., 2015) on a network's input."""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor
+
+from leitai.augment.config import AdversarialConfig
+from leitai.training.task import Batch
+
+
+def hardened(batch: Batch, loss_of: Callable[[Batch], Tensor], config: AdversarialConfig) -> Batch:
+    """With the configured probability, each feature moves one step in the direction that raises the loss."""
+    if not (config.probability and torch.rand(()) < config.probability):
+        return batch
+    features = batch["features"].detach().requires_grad_()
+    # The step that follows draws the same dropout, and so trains the network that was attacked.
+    with torch.random.fork_rng(devices=[features.device] if features.is_cuda else []):
+        (gradient,) = torch.autograd.grad(loss_of({**batch, "features": features}), features)
+    if "lengths" in batch:
+        gradient[torch.arange(features.shape[1], device=features.device) >= batch["lengths"][:, None]] = 0
+    return {**batch, "features": features.detach() + config.step * gradient.sign()}
