@@ -7,7 +7,7 @@ model:
   dropout: 0.3
 loss: {label_smoothing: 0.1, speaker_prior: 0.7}
 train:
-  epochs: 12
+  epochs: 8
   batch_items: 32
   optimizer: {learning_rate: 0.001, weight_decay: 0.1}
   validate_every: 4

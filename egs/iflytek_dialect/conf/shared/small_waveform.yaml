@@ -7,8 +7,8 @@ augment:
 model: {normalize: root, dropout: 0.1, pooling: mean, batch_norm: false}
 loss: {label_smoothing: 0.1, speaker_prior: 0.7}
 train:
-  epochs: 40
+  epochs: 60
   batch_seconds: 64
   optimizer: {kind: muon, learning_rate: 0.003, momentum: 0.95, weight_decay: 0.05, schedule: constant, warmup_share: 0.05}
   validate_every: 2
-  average: {count: 10}
+  average: {count: 15}
