@@ -31,6 +31,12 @@ def compare(options: argparse.Namespace) -> int:
     return compare_experiments(options)
 
 
+def doctor(options: argparse.Namespace) -> int:
+    from leitai.commands.doctor import doctor
+
+    return doctor(options)
+
+
 def accuracy(options: argparse.Namespace) -> int:
     from leitai.commands.score_accuracy import score_accuracy
 
@@ -154,6 +160,13 @@ def make_parser() -> Parser:
     comparing.add_argument("--table", metavar="NAME", help="which of that file's tables to write [the set's name]")
     comparing.add_argument("--json", action="store_true", help="print one JSON object")
     comparing.set_defaults(command=compare)
+
+    checking = commands.add_parser("doctor", help="check packages, GPUs, disks and corpora before a long run")
+    checking.add_argument("--recipe", help="check only this recipe's corpus")
+    checking.add_argument("--corpus", type=Path, help="in place of the one in conf/db.sh")
+    checking.add_argument("--work-dir", type=Path, metavar="DIR", help="where the run will write")
+    checking.add_argument("--pcm-format", help="ENCODING,RATE,CHANNELS of .pcm and .raw files [s16le,16000,1]")
+    checking.set_defaults(command=doctor)
     return parser
 
 

@@ -85,7 +85,12 @@ def compare(paths: Sequence[Path], set_name: str | None) -> Comparison:
     names = [file.parent.name if file.name == RESULTS_FILE else file.stem for file in files]
     if len(set(names)) < len(names):
         names = [str(file.parent if file.name == RESULTS_FILE else file) for file in files]
-    return Comparison(found[0]["task"], chosen, [_row(*each, chosen) for each in zip(names, files, found, strict=True)])
+    rows = [_row(*each, chosen) for each in zip(names, files, found, strict=True)]
+    split = "dev" if chosen.startswith("dev") else "test"
+    digests = [results["data"].get("digests", {}).get(split) for results in found]
+    if len(set(filter(None, digests))) > 1:  # tables of one name and size may hold other items or labels
+        rows = [row | {"data": f"{row['data']}, {(d or 'unknown')[:8]}"} for row, d in zip(rows, digests, strict=True)]
+    return Comparison(found[0]["task"], chosen, rows)
 
 
 def _results_files(path: Path) -> list[Path]:

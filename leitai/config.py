@@ -98,7 +98,7 @@ def by_name(schemas: dict[str, type[Section]]) -> pydantic.BeforeValidator:
     """A section is checked against the schema that it names, or else the first, so messages speak of that one alone."""
 
     def chosen(settings: Any) -> Any:
-        if settings is None or isinstance(settings, Section):
+        if isinstance(settings, Section):
             return settings
         name = str(settings.get("name", next(iter(schemas))) if isinstance(settings, dict) else settings)
         if name not in schemas:

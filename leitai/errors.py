@@ -1,6 +1,7 @@
 """Errors that the user can mend. They are shown without a traceback."""
 
 import difflib
+import errno
 import sys
 from collections.abc import Callable, Iterable
 from typing import NoReturn
@@ -34,6 +35,7 @@ def run_main(main: Callable[[], int | None]) -> NoReturn:
     except BrokenPipeError:
         sys.exit(141)
     except (UserError, OSError) as error:
-        sys.exit(f"error: {error}")
+        full = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+        sys.exit(f"error: {error}" + ". Free some space, and the same command continues from here." * full)
     except KeyboardInterrupt:
         sys.exit(130)

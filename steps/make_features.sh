@@ -10,6 +10,10 @@ nj=1        # parallel jobs
 . "$LEITAI_ROOT/utils/parse_options.sh"
 [ $# = 3 ] || usage
 
-$cmd JOB=1:"$nj" "$(dirname "$3")/log/$(basename "$1" .yaml).JOB.log" \
+# Each job holds a Whisper of its own, and a large one takes 6 GB, so two jobs share the cores.
+threads=1
+if grep -q '^whisper:' "$1" && [ "$nj" -gt 2 ]; then threads=$((nj / 2)) nj=2; fi
+
+$cmd --num-threads "$threads" JOB=1:"$nj" "$(dirname "$3")/log/$(basename "$1" .yaml).JOB.log" \
   python3 -Pm leitai.bin.make_features --job JOB --jobs "$nj" "$@"
 python3 -Pm leitai.bin.check_features "$2" "$3"

@@ -6,7 +6,7 @@ set -euo pipefail
 . "$(dirname "${BASH_SOURCE[0]}")/../path.sh"
 
 cmd=run.py  # the launcher
-ngpu=""     # 0 or 1; by default a GPU is used if there is one
+ngpu=""     # GPUs of each machine; by default one, if there is one
 . "$LEITAI_ROOT/utils/parse_options.sh"
 [ $# = 4 ] || usage
 

@@ -71,6 +71,7 @@ TINY_ENCODERS = {
         "kernels": [5, 3, 5],
         "query_size": 4,
         "value_size": 4,
+        "prefer_near": True,
         "subsampling_channels": 8,
     },
 }

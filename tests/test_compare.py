@@ -46,6 +46,7 @@ def test_writing_replaces_one_table_and_keeps_names_as_text(tmp_path):
     for exp, table in ((experiment(tmp_path / "old"), "first"), (tmp_path / "old", "second"), (odd, "first")):
         leitai("compare", exp, "--into", page, "--table", table)
     text = page.read_text()
+    assert page.read_bytes().count(b"\r\n") == text.count("\n")
     assert text.startswith("# 结果\n\nMy notes.\n\n<!-- table: first -->\n| Experiment")
     assert (text.count("| old |"), text.count("<!-- end of table -->")) == (1, 2)
     assert r"| \<img src=x\>\|\*a\* \[b\](c) |" in text
@@ -58,6 +59,12 @@ def test_other_data_is_shown_and_warned_of(tmp_path):
     done = leitai("compare", experiment(tmp_path / "a"), experiment(tmp_path / "b", corpus="/data/calls"))
     assert "do not compare" in done.stderr
     assert "calls, 100 scored" in done.stdout
+    relabelled = [
+        experiment(tmp_path / digest, data={"corpus": "talks", "demo": False, "digests": {"test": digest}})
+        for digest in "xy"
+    ]
+    assert "do not compare" in leitai("compare", *relabelled).stderr
+    assert not leitai("compare", tmp_path / "a", tmp_path / "x").stderr
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from leitai.tasks.classification.network import build_classifier
 from leitai.training.experiment import build_task, parse_config, phases
 from tests.helpers import CONF
 
-SYSTEMS = sorted(path.stem for path in CONF.glob("*.yaml") if path.stem not in ("defaults", "whisper"))
+SYSTEMS = sorted(path.stem for path in CONF.glob("*.yaml") if not path.stem.startswith(("defaults", "whisper")))
 
 
 def network(system, classes=6):

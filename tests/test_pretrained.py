@@ -11,6 +11,7 @@ import soundfile
 import torch
 import transformers
 
+from leitai.bin.configure_detection import fitted_to
 from leitai.config import merged, read_yaml
 from leitai.data.features import store_features
 from leitai.data.manifests import read_cuts
@@ -117,7 +118,11 @@ def test_a_classifier_learns_and_needs_whisper_no_longer(lab, tmp_path, tuned, a
     program = "import sys, leitai.commands.apply_classifier; assert not {'torch', 'transformers'} & set(sys.modules)"
     run(sys.executable, "-c", program, cwd=ROOT)
 
+    with pytest.raises(UserError, match="is built on w, and this system on no Whisper"):
+        lab.task().starting_weights(folder)
     untrained_whisper(own, seed=1)
+    shallower = whisper_parts(WhisperConfig(source=own, layers=1, tuned_layers=1)).learning
+    assert not any(f"encoder.inner.tuned.{name}" in weights for name in shallower.tuned.state_dict())
     with pytest.raises(UserError, match="not the one that made the features"):
         experiment.finalize(lab.manifests, tmp_path / "features", tmp_path / "checkpoints", tmp_path / "again")
 
@@ -137,6 +142,8 @@ def test_a_detector_is_tuned_on_what_its_export_gives(source, tmp_path, augment)
     events, seconds = detector.events([beeps(400, 9)])
     assert seconds == 9
     assert 6 < max(event.end for event in events) <= 9
+    with pytest.raises(UserError, match="Add --train-config whisper"):
+        fitted_to(tmp_path / "model", read_yaml(test_detection.CONF / "small.yaml"))
 
 
 def test_a_whisper_that_cannot_be_had_is_named_with_the_option_for_a_folder(lab, tmp_path):

@@ -29,7 +29,10 @@ from leitai.training.checkpoints import Checkpoints
 from leitai.training.trainer import Trainer
 from tests.helpers import ROOT, TINY_RECOGNIZER, melody_corpus, write_table
 
-SYSTEMS = [ROOT / "egs/as70_asr/conf" / f"{name}.yaml" for name in ("baseline", "small_stutter", "fine_tune")]
+SYSTEMS = [
+    ROOT / "egs/as70_asr/conf" / f"{name}.yaml"
+    for name in ("baseline", "small_stutter", "fine_tune", "e_branchformer_augmented", "branchformer", "zipformer")
+]
 
 
 def configured(**changes):

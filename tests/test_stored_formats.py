@@ -4,6 +4,8 @@ Its models are the helpers' TINY_SYSTEM, TINY_DIARIZER and TINY_RECOGNIZER, trai
 and the detector, the restorer and a narrower separator of the demos, trained on their synthetic audio.
 """
 
+import shutil
+
 import numpy as np
 import pytest
 import soundfile
@@ -128,3 +130,35 @@ def test_a_separator_gives_the_sources_that_it_gave_and_its_network_takes_its_we
     network.load_state_dict(load_weights(SEPARATOR / "model.safetensors"))
     spectra = spectra_of(torch.from_numpy(pair)[None], network.window)
     np.testing.assert_allclose(masked_samples(network(spectra)[0], spectra, 16000)[0].detach(), found, atol=1e-4)
+
+
+@pytest.mark.parametrize("kind", ["model", "detector", "recognizer", "restorer", "separator"])
+def test_keys_that_came_later_leave_a_stored_configuration_as_it_is(kind, tmp_path):
+    stored = MODEL.parent / kind / "config.yaml"
+    copy, config = shutil.copy(stored, tmp_path / "config.yaml"), experiment.parse_config(read_yaml(stored), stored)
+    experiment.write_config(copy, config)
+    assert copy.read_bytes() == stored.read_bytes()
+    experiment.write_config(copy, config.model_copy(update={"description": "Another"}))
+    assert read_yaml(copy)["description"] == "Another"
+
+
+def test_a_transducer_decodes_without_k2_and_its_weights_still_build_it():
+    folder, samples = MODEL.with_name("transducer"), melody("高低中")
+    recognizer, (model, about) = Recognizer(folder), load_source(folder)
+    assert text_of(recognizer.transcribe([samples], [Search.parse("transducer")])[0]) == "高低中"
+    found = []
+    for network in (recognizer.network("fp32"), torch_network(model)):
+        found.append(network.joined(network.encode(about.frontend.fbank(samples)).frames[3], np.array([[0, 2]])))
+    np.testing.assert_allclose(*found, atol=1e-4)
+
+
+def test_a_classifier_of_the_waveform_gives_the_scores_that_it_gave_and_its_weights_still_build_it(lab):
+    folder = MODEL.with_name("waveform_classifier")
+    classifier = Classifier(folder)
+    assert classifier.log_posteriors(beeps(1100)[None], 16000) == pytest.approx([-3.3976, -3.2411, -0.0753], abs=2e-3)
+    config = experiment.parse_config(read_yaml(folder / "config.yaml"), folder)
+    model, rows = experiment.build_task(config, lab.manifests, lab.features).model, classifier.features(beeps(400))
+    model.load_state_dict(load_weights(folder / "model.safetensors"))
+    np.testing.assert_allclose(
+        model.eval()(torch.from_numpy(rows)[None])[0].detach(), classifier.logits(rows), atol=1e-3
+    )

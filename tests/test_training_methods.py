@@ -72,6 +72,15 @@ def test_the_adversary_raises_the_loss_within_its_step_and_leaves_padding_and_gr
     assert hardened(batch, loss_of, AdversarialConfig()) is batch
 
 
+def test_a_step_of_samples_follows_each_items_level(lab):
+    config = lab.config(model={"front": {"name": "mel"}})
+    assert config.trains_on_samples
+    samples = torch.tensor([[0.5, -0.5], [0.01, 0.0]])[..., None].expand(2, 2, 4)
+    batch = {"features": samples, "lengths": torch.tensor([2, 1])}
+    harder = hardened(batch, lambda batch: batch["features"].sum(), AdversarialConfig(probability=1), of_samples=True)
+    torch.testing.assert_close((harder["features"] - samples)[..., 0], torch.tensor([[0.05, 0.05], [0.001, 0]]))
+
+
 def test_a_mixtures_ratio_is_of_loudness_whatever_the_levels():
     times = np.arange(16000) / 16000
     own, other = (np.sin(2 * np.pi * hz * times).astype(np.float32) for hz in (1000, 100))

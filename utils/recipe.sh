@@ -19,7 +19,7 @@ init_from=""          # start training from the weights in this model folder
 tag=""                # the experiment's name: its outputs go to exp/<tag>
 work_dir=""           # where data/ and exp/ go; by default the recipe's folder
 nj=""                 # parallel jobs; by default the number of cores, 8 at most
-ngpu=""               # 0 or 1; by default a GPU is used if there is one
+ngpu=""               # GPUs to train on, of each machine; by default one, if there is one
 encoding=utf-8        # of the corpus's text files
 pcm_format=s16le,16000,1  # ENCODING,RATE,CHANNELS of .pcm and .raw files
 allow_commands=false  # run the commands in a wav.scp
@@ -79,6 +79,7 @@ hash -r # python3 may only now be the one in .venv
 [ -n "$nj" ] || nj=$(($(cpu_count) < 8 ? $(cpu_count) : 8))
 jobs=(--cmd "$cpu_cmd" --nj "$nj")
 training=(--cmd "$train_cmd" ${ngpu:+--ngpu "$ngpu"})
+[[ $train_cmd == *run.py* ]] && trains_here=true || trains_here=false
 reading=(--encoding "$encoding" --pcm-format "$pcm_format" --allow-commands "$allow_commands" --demo "$demo")
 problem_lists=()
 config="" features=""
@@ -163,7 +164,7 @@ configure() {
   reaches 2 || return 0
   config=$exp/config.yaml
   features=$(python3 -Pm "${2:-leitai.bin.configure}" "${@:3}" --train-config "$train_config" --init-from "$init_from" \
-    ${ngpu:+--ngpu "$ngpu"} "${set[@]/#/--set=}" "$recipe_dir/conf" "$1" "$exp")
+    ${ngpu:+--ngpu "$ngpu"} --check-gpus "$trains_here" "${set[@]/#/--set=}" "$recipe_dir/conf" "$1" "$exp")
 }
 
 # step STAGE NAME [--in-place] COMMAND... OUTPUT: runs the command unless its output is up to date.

@@ -71,8 +71,8 @@ make_recognizer() {
 decode_and_score() {
   if [ -n "$whisper" ]; then
     # Each job holds a Whisper of its own, and a large one takes 6 GB.
-    step 5 decode steps/in_jobs.sh --cmd "$cpu_cmd" --nj "$((nj < 2 ? nj : 2))" -- leitai.bin.recognize_with_whisper \
-      "$whisper" "$data/manifests" "$exp/decode"
+    step 5 decode steps/in_jobs.sh --cmd "$cpu_cmd --num-threads $(((nj + 1) / 2))" --nj "$((nj < 2 ? nj : 2))" -- \
+      leitai.bin.recognize_with_whisper "$whisper" "$data/manifests" "$exp/decode"
   else
     step 5 decode steps/recognize.sh "${jobs[@]}" "${search[@]/#/--search=}" --hotwords "$hotwords" \
       --encoding "$encoding" "$exp/model" "$data/manifests" "$exp/decode"

@@ -32,12 +32,8 @@ class Job:
     def run(self, environment: dict[str, str], show: bool) -> int:
         if self.cancelled:
             return 130
-        self.log.parent.mkdir(parents=True, exist_ok=True)
         started = time.monotonic()
-        # A step that resumes keeps its history: the earlier log moves aside.
-        if self.log.exists():
-            with Path(f"{self.log}.old").open("ab") as history:
-                history.write(self.log.read_bytes())
+        self.set_log_aside()
         with self.log.open("wb", buffering=0) as log:
             log.write(os.fsencode(f"{shlex.join(self.command)}\n# Started {time.ctime()} in {Path.cwd()}\n"))
             try:
@@ -60,6 +56,14 @@ class Job:
                 code = 128 - code if code < 0 else code
             log.write(f"# Ended after {time.monotonic() - started:.0f} s with exit code {code}\n".encode())
         return code
+
+    def set_log_aside(self) -> None:
+        """A step that resumes keeps its history."""
+        self.log.parent.mkdir(parents=True, exist_ok=True)
+        if self.log.exists():
+            with Path(f"{self.log}.old").open("ab") as history:
+                history.write(self.log.read_bytes())
+            self.log.unlink()
 
     def cancel(self) -> None:
         self.cancelled = True
@@ -97,16 +101,37 @@ def make_jobs(words: list[str]) -> list[Job]:
     return [Job(Path(log), command) for log, *command in filled]
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+def make_parser(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--num-threads", type=int, help="threads for each job; 1 by default in an array")
     parser.add_argument("--max-jobs-run", type=int, help="jobs at a time; all of them by default")
     parser.add_argument("--show", action="store_true", help="copy the output to the terminal too")
-    parser.add_argument("--gpu", help="for schedulers; no effect here")
-    parser.add_argument("--mem", help="for schedulers; no effect here")
+    parser.add_argument("--gpu", type=int, help="for schedulers: GPUs for each job")
+    parser.add_argument("--mem", help="for schedulers: memory for each job, such as 8G")
     parser.add_argument("words", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
+    return parser
+
+
+def report(jobs: list[Job], codes: list[int], shown: bool) -> int:
+    """The first failure's exit code, after the end of its log unless that was `shown` as it ran."""
+    failed = [(job, code) for job, code in zip(jobs, codes, strict=True) if code]
+    if not failed:
+        return 0
+    job, code = failed[0]
+    if job.log.exists() and not shown:
+        for line in job.log.read_text(errors="replace").splitlines()[2:][-TAIL_LINES:]:
+            print(f"  {line}", file=sys.stderr)
+    print(f"{len(failed)} of {len(jobs)} job(s) failed. The log is {job.log}", file=sys.stderr)
+    return code
+
+
+def main() -> int:
+    parser = make_parser(__doc__)
+    parser.add_argument("--only", type=int, help="run one job of the array: 1 is its first")
     options = parser.parse_args()
     jobs = make_jobs(options.words)
+    if options.only:
+        jobs = [jobs[options.only - 1]]
 
     environment = dict(os.environ)
     if threads := options.num_threads or (1 if len(jobs) > 1 else None):
@@ -123,18 +148,11 @@ def main() -> int:
     with ThreadPoolExecutor(options.max_jobs_run or len(jobs)) as pool:
         codes = list(pool.map(lambda job: job.run(environment, options.show), jobs))
 
-    if jobs[0].cancelled:
-        return 130
-    failed = [(job, code) for job, code in zip(jobs, codes, strict=True) if code]
-    if not failed:
-        return 0
-    job, code = failed[0]
-    if not (options.show and job.process):
-        for line in job.log.read_text(errors="replace").splitlines()[2:][-TAIL_LINES:]:
-            print(f"  {line}", file=sys.stderr)
-    print(f"{len(failed)} of {len(jobs)} job(s) failed. The log is {job.log}", file=sys.stderr)
-    return code
+    return 130 if jobs[0].cancelled else report(jobs, codes, options.show and all(job.process for job in jobs))
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    try:
+        sys.exit(main())
+    except OSError as error:
+        sys.exit(f"error: a log cannot be written: {error}")

@@ -4,3 +4,4 @@ description: A small Zipformer transducer
 model:
   decoder: {left_blocks: 0}
   transducer: {size: 128}
+train: {epochs: 4}

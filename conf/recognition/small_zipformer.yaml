@@ -6,14 +6,13 @@ model:
     strides: [1, 2, 4, 2]
     layers: [1, 1, 2, 1]
     sizes: [64, 128, 128, 128]
-    feed_forward: [128, 256, 256, 256]
-    heads: [1, 2, 4, 2]
+    feed_forward: [128, 240, 240, 240]
+    heads: [2, 4, 4, 4]
     kernels: [15, 15, 15, 15]
     query_size: 16
     subsampling_channels: 16
+    prefer_near: true
   pinyin_heads:
     - {units: phones, after_block: 2, weight: 0.2}
     - {units: syllables, after_block: 4, weight: 0.3}
-train:
-  epochs: 9
-  optimizer: {kind: scaled_adam, learning_rate: 0.03, momentum: 0.9, schedule: eden, warmup_share: 0.1, eden_steps: 500, eden_epochs: 3.5}
+train: {epochs: 7}

@@ -7,7 +7,7 @@ from pathlib import Path
 from leitai.config import Settings
 from leitai.data.provenance import check_no_leak
 from leitai.data.summary import read_summary
-from leitai.errors import run_main
+from leitai.errors import UserError, run_main
 from leitai.stutter.stages.clips import read_clips
 from leitai.tasks.recognition.sources import describe_source
 from leitai.training.choosing import configure, configure_parser
@@ -22,6 +22,10 @@ def fitted_to(source: Path, settings: Settings) -> Settings:
     else:
         about = describe_source(source)
         frontend, model = asdict(about.frontend), {"encoder": about.config.encoder.model_dump(), "normalize": None}
+    has_whisper = [each.get("encoder", {}).get("name") == "whisper" for each in (model, settings.get("model", {}))]
+    if has_whisper[0] != has_whisper[1]:
+        cure = "Add --train-config whisper." if has_whisper[0] else "Choose a --train-config without it."
+        raise UserError(f"--init-from {source} is {'' if has_whisper[0] else 'not '}built on Whisper. {cure}")
     print(f"Configuration: `model.encoder` and `frontend` are those of {source}.", file=sys.stderr)
     augment = settings.get("augment", {}) | ({} if model["normalize"] else {"around_mean": True})
     return settings | {"frontend": frontend, "model": settings.get("model", {}) | model, "augment": augment}

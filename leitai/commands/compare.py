@@ -10,7 +10,7 @@ from typing import Any
 
 from leitai.comparison import MEASURES, Comparison, compare
 from leitai.errors import UserError
-from leitai.files import read_lines, write_lines
+from leitai.files import read_lines, write_text
 from leitai.terminal import aligned
 
 END = "<!-- end of table -->"
@@ -18,6 +18,8 @@ Row = dict[str, Any]
 
 
 def compare_experiments(options: Namespace) -> int:
+    if options.table and not options.into:
+        raise UserError("--table names a table in the file of --into. Add that.")
     comparison = compare(options.experiments, options.set)
     if len({row["data"] for row in comparison.rows}) > 1:
         print(
@@ -90,4 +92,5 @@ def write_table(path: Path, name: str, table: list[str]) -> None:
         if stripped[last : last + 1] != [END]:
             raise UserError(f"{path} line {first}: only a table may stand between this line and the line {END}")
         lines[first:last] = table
-    write_lines(path.resolve(), lines)
+    ending = "\r\n" if path.exists() and b"\r\n" in path.read_bytes() else "\n"
+    write_text(path.resolve(), "".join(line + ending for line in lines))

@@ -8,6 +8,7 @@ from typing import Any
 from leitai import __version__
 from leitai.data.corpus import Corpus, Utterance
 from leitai.data.splits import assign_splits, split_name
+from leitai.data.summary import set_digests
 from leitai.errors import UserError
 from leitai.recognition.text import normalized
 
@@ -77,7 +78,8 @@ def run_facts(card: dict[str, Any], summary: dict[str, Any]) -> dict[str, Any]:
     """What results say of the model and the data."""
     return {
         "leitai": __version__,
-        "data": {key: summary[key] for key in ("corpus", "layout", "split", "demo")},
+        "data": {key: summary[key] for key in ("corpus", "layout", "split", "demo")}
+        | {"digests": set_digests(summary)},
         "system": card["description"],
         "parameters": card["parameters"],
         "training_seconds": card.get("training_seconds"),

@@ -36,6 +36,10 @@ def same_data(sets: dict[str, Any], folder: Path) -> bool:
     return ours == theirs
 
 
+def set_digests(summary: dict[str, Any]) -> dict[str, str]:
+    return {split: own["digest"] for split, own in summary["sets"].items() if "digest" in own}
+
+
 def read_references(folder: Path) -> list[Reference]:
     return [Reference(**row) for row in read_jsonl(folder / REFERENCES_FILE)]
 

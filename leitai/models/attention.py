@@ -52,9 +52,24 @@ def split_heads(frames: Tensor, heads: int, size: int) -> Tensor:
 
 def attend(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor | None, dropout: Dropout) -> Tensor:
     """Scaled queries, keys and values, all split into heads -> (batch, time, size). `bias` is added to the scores."""
+    if queries.is_cuda:
+        return attend_fused(queries, keys, values, bias, dropout)
     scores = queries @ keys.transpose(2, 3)
     weights = (scores if bias is None else scores + bias.to(scores.dtype)).softmax(dim=3)
     return (dropout(weights) @ values).transpose(1, 2).flatten(2)
+
+
+def attend_fused(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor | None, dropout: Dropout) -> Tensor:
+    """The same in one kernel, which never stores the weights. On the CPU it has none for dropout, and is slower."""
+    mask = None if bias is None else bias.to(queries.dtype)
+    dropped = dropout.dropped / 256 * dropout.training
+    return F.scaled_dot_product_attention(queries, keys, values, mask, dropped, scale=1).transpose(1, 2).flatten(2)
+
+
+def nearness(queries: Tensor, keys: Tensor, heads: int) -> Tensor:
+    """A penalty on distance, steeper for each head (Press et al., 2022). Little data does not teach one."""
+    slopes = torch.tensor([2 ** (-6 * (head + 1) / heads) for head in range(heads)])
+    return (queries[:, None] - keys).abs().float() * -slopes.to(keys.device)[:, None, None]
 
 
 def hiding(hidden: Tensor) -> Tensor:

@@ -8,7 +8,7 @@ from pydantic import Field, PositiveInt, model_validator
 from torch import Tensor, nn
 
 from leitai.config import Section
-from leitai.models.attention import Dropout, attend, hiding, sinusoids, split_heads
+from leitai.models.attention import Dropout, attend, hiding, nearness, sinusoids, split_heads
 from leitai.models.subsampling import Subsampling, subsampled
 
 
@@ -150,8 +150,4 @@ class BlockEncoder(nn.Module):
         return Cache(keys, keys.clone(), keys[..., :1].clone(), torch.stack(starts).detach())
 
     def _nearness(self, queries: Tensor, keys: Tensor) -> list[Tensor]:
-        """A penalty on distance, steeper for each head (Press et al., 2022). Little data does not teach one."""
-        if not self.config.prefer_near:
-            return []
-        slopes = torch.tensor([2 ** (-6 * (head + 1) / self.config.heads) for head in range(self.config.heads)])
-        return [(queries[:, None] - keys).abs().float() * -slopes.to(keys.device)[:, None, None]]
+        return [nearness(queries, keys, self.config.heads)] if self.config.prefer_near else []

@@ -93,6 +93,9 @@ class UtteranceClassifier(nn.Module):
     def train(self, mode: bool = True) -> Self:
         super().train(mode)
         self.encoder.train(mode and not self.freeze_encoder)
+        for module in self.encoder.modules():
+            if isinstance(module, nn.LSTM):  # it has no dropout, and cuDNN takes no gradient through it otherwise
+                module.train(mode)
         return self
 
     def forward(self, features: Tensor, lengths: Lengths = None) -> Tensor:

@@ -34,7 +34,7 @@ class EnvNetConfig(Section):
         return EnvNet(self, frontend)
 
 
-FrontConfig = Annotated[MelConfig | EnvNetConfig | None, by_name({"mel": MelConfig, "envnet": EnvNetConfig})]
+FrontConfig = Annotated[MelConfig | EnvNetConfig, by_name({"mel": MelConfig, "envnet": EnvNetConfig})]
 
 
 class MelLayer(nn.Module):

@@ -3,6 +3,7 @@
 Both run on a clip's true length, where Whisper itself pads every clip to 30 s.
 """
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -44,7 +45,7 @@ class WhisperConfig(Section):
         return self
 
 
-def _through(layers: nn.ModuleList, frames: Tensor, valid: Tensor | None) -> Tensor:
+def _through(layers: Iterable[nn.Module], frames: Tensor, valid: Tensor | None) -> Tensor:
     bias = None if valid is None else hiding(~valid)[:, None, None]
     for layer in layers:
         frames = layer(frames, bias)
@@ -78,7 +79,8 @@ class FrozenWhisper(nn.Module):
 class WhisperEncoder(nn.Module):
     """`FrozenWhisper`'s frames -> (batch, time / 2, size), at the rate and in the form of the other speech encoders."""
 
-    def __init__(self, config: WhisperConfig, tuned: nn.ModuleList, width: int) -> None:
+    def __init__(self, config: WhisperConfig, tuned: nn.ModuleDict, width: int) -> None:
+        """`tuned` has the layers by their numbers in Whisper, so that no weight is ever taken over into another."""
         super().__init__()
         self.tuned, self.width, self.size = tuned.requires_grad_(), width, config.size or width
         # A few of Whisper's channels are hundreds of times as large as the rest.
@@ -88,7 +90,7 @@ class WhisperEncoder(nn.Module):
 
     def forward(self, frames: Tensor, lengths: Lengths = None) -> tuple[Tensor, list[Tensor]]:
         valid = valid_frames(frames, lengths)
-        frames = F.layer_norm(_through(self.tuned, frames, valid).float(), (self.width,))
+        frames = F.layer_norm(_through(self.tuned.values(), frames, valid).float(), (self.width,))
         if valid is None:
             maps = self.norm(frames.transpose(1, 2))
         else:  # padding stays out of the statistics

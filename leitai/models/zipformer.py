@@ -8,10 +8,18 @@ from pydantic import Field, PositiveInt, model_validator
 from torch import Tensor, nn
 
 from leitai.config import Section
-from leitai.models.attention import Dropout, hiding
+from leitai.models.attention import Dropout, hiding, nearness
 from leitai.models.layers import Lengths, strided, valid_frames
 from leitai.models.subsampling import Normalizing
-from leitai.models.zipformer_layer import BiasNorm, Bypass, ZipformerLayer, offset_features, swoosh_l, swoosh_r
+from leitai.models.zipformer_layer import (
+    BiasNorm,
+    Bypass,
+    ZipformerLayer,
+    before_swoosh,
+    offset_features,
+    swoosh_l,
+    swoosh_r,
+)
 
 Stacks = tuple[PositiveInt, ...]
 
@@ -29,6 +37,7 @@ class ZipformerConfig(Section):
     query_size: PositiveInt = 32
     value_size: PositiveInt = 12
     subsampling_channels: int = Field(default=128, ge=8)
+    prefer_near: bool = False
     dropout: float = Field(default=0.1, ge=0, le=0.9)
 
     @model_validator(mode="after")
@@ -59,9 +68,11 @@ class Embedding(Normalizing):
         super().__init__(bins)
         first, second = max(channels // 16, 8), max(channels // 4, 8)
         shapes = ((1, first, 1), (first, second, 2), (second, channels, 1))
-        self.convolutions = nn.ModuleList(nn.Conv2d(a, b, 3, (stride, 2), (0, 1)) for a, b, stride in shapes)
+        self.convolutions = nn.ModuleList(
+            before_swoosh(nn.Conv2d(a, b, 3, (stride, 2), (0, 1))) for a, b, stride in shapes
+        )
         self.depthwise = nn.Conv2d(channels, channels, 7, padding=3, groups=channels)
-        self.expand, self.contract = nn.Linear(channels, 3 * channels), nn.Linear(3 * channels, channels)
+        self.expand, self.contract = before_swoosh(nn.Linear(channels, 3 * channels)), nn.Linear(3 * channels, channels)
         self.output, self.norm = nn.Linear(channels * -(-bins // 8), size), BiasNorm(size)
 
     def forward(self, features: Tensor, lengths: Lengths) -> tuple[Tensor, Lengths]:
@@ -98,6 +109,7 @@ class Stack(nn.Module):
     def __init__(self, config: ZipformerConfig, index: int) -> None:
         super().__init__()
         self.size, self.stride = config.sizes[index], config.strides[index]
+        self.near_heads = config.heads[index] * config.prefer_near
         own = (values[index] for values in (config.feed_forward, config.heads, config.kernels))
         settings = (self.size, *own, config.query_size, config.value_size, config.dropout)
         self.layers = nn.ModuleList(ZipformerLayer(*settings) for _ in range(config.layers[index]))  # type: ignore[arg-type]
@@ -108,6 +120,9 @@ class Stack(nn.Module):
         x = self.downsampling(frames, lengths) if self.stride > 1 else frames
         valid, offsets = valid_frames(x, strided(lengths, self.stride)), offset_features(x)
         bias = None if valid is None else hiding(~valid)[:, None, None]
+        if self.near_heads:
+            times = torch.arange(x.shape[1], device=x.device)
+            bias = nearness(times, times, self.near_heads) + (0 if bias is None else bias)
         for layer in self.layers:
             x = layer(x, offsets, bias, valid)
         if self.stride == 1:

@@ -1,6 +1,7 @@
 """A Zipformer layer (Yao et al., 2024, sections 3.2 to 3.4). Its attention weights serve three modules."""
 
 import math
+from typing import TypeVar
 
 import torch
 import torch.nn.functional as F
@@ -9,12 +10,16 @@ from torch import Tensor, nn
 from leitai.models.attention import Dropout, split_heads
 from leitai.models.blocks import Depthwise
 
+Layer = TypeVar("Layer", bound=nn.Linear | nn.Conv2d)
+
 POSITION_QUERY, POSITION_FEATURES = 4, 48
 # Offsets of about this many frames are told apart best. Far ones look alike, so no length is new to the network.
 NEAR_FRAMES = 8
 LEAST_BYPASS_WEIGHT = 0.2
 # Layers have no norm at their inputs, so their branches start small.
-BRANCH_SCALE = 0.25
+BRANCH_SCALE = 0.5
+# Near zero a Swoosh is almost a line, and a flat one. What feeds it starts wide enough to reach the bend.
+SWOOSH_GAIN = 2.5
 
 
 def swoosh_r(x: Tensor) -> Tensor:
@@ -47,6 +52,11 @@ class Bypass(nn.Module):
     def forward(self, before: Tensor, after: Tensor) -> Tensor:
         weight = LEAST_BYPASS_WEIGHT + (1 - LEAST_BYPASS_WEIGHT) * self.odds.sigmoid()
         return before + (after - before) * weight.to(before.dtype)
+
+
+def before_swoosh(layer: Layer) -> Layer:
+    nn.init.normal_(layer.weight, std=SWOOSH_GAIN / math.sqrt(layer.weight[0].numel()))
+    return layer
 
 
 def _branch_output(inputs: int, size: int) -> nn.Linear:
@@ -115,7 +125,7 @@ class NonlinearAttention(nn.Module):
 class FeedForward(nn.Module):
     def __init__(self, size: int, inner_size: int, dropout: float) -> None:
         super().__init__()
-        self.expand, self.output = nn.Linear(size, inner_size), _branch_output(inner_size, size)
+        self.expand, self.output = before_swoosh(nn.Linear(size, inner_size)), _branch_output(inner_size, size)
         self.dropout = Dropout(dropout)
 
     def forward(self, frames: Tensor) -> Tensor:
@@ -126,7 +136,7 @@ class Convolution(nn.Module):
     def __init__(self, size: int, kernel: int) -> None:
         super().__init__()
         self.expand, self.output = nn.Linear(size, 2 * size), _branch_output(size, size)
-        self.depthwise = Depthwise(size, kernel)
+        self.depthwise = before_swoosh(Depthwise(size, kernel))
 
     def forward(self, frames: Tensor, valid: Tensor | None) -> Tensor:
         return self.output(swoosh_r(self.depthwise.mix(F.glu(self.expand(frames)), valid)[0]))

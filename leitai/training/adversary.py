@@ -9,8 +9,13 @@ from leitai.augment.config import AdversarialConfig
 from leitai.training.task import Batch
 
 
-def hardened(batch: Batch, loss_of: Callable[[Batch], Tensor], config: AdversarialConfig) -> Batch:
-    """With the configured probability, each feature moves one step in the direction that raises the loss."""
+def hardened(
+    batch: Batch, loss_of: Callable[[Batch], Tensor], config: AdversarialConfig, of_samples: bool = False
+) -> Batch:
+    """With the configured probability, each feature moves one step in the direction that raises the loss.
+
+    A step of samples is a share of their item's level.
+    """
     if not (config.probability and torch.rand(()) < config.probability):
         return batch
     features = batch["features"].detach().requires_grad_()
@@ -19,4 +24,8 @@ def hardened(batch: Batch, loss_of: Callable[[Batch], Tensor], config: Adversari
         (gradient,) = torch.autograd.grad(loss_of({**batch, "features": features}), features)
     if "lengths" in batch:
         gradient[torch.arange(features.shape[1], device=features.device) >= batch["lengths"][:, None]] = 0
-    return {**batch, "features": features.detach() + config.step * gradient.sign()}
+    features, step = features.detach(), config.step * gradient.sign()
+    if of_samples:
+        frames = batch["lengths"][:, None, None] if "lengths" in batch else features.shape[1]
+        step *= (features.square().sum(dim=(1, 2), keepdim=True) / (frames * features.shape[2])).sqrt()
+    return {**batch, "features": features + step}

@@ -13,7 +13,9 @@ FEWEST_ITEMS = 2
 class BatchPlan:
     """Every epoch has the same number of batches, so schedules can count steps."""
 
-    def __init__(self, seconds: Sequence[float], batch_seconds: float, batch_items: int | None = None) -> None:
+    def __init__(
+        self, seconds: Sequence[float] | np.ndarray, batch_seconds: float, batch_items: int | None = None
+    ) -> None:
         """A batch holds at most `batch_seconds`, padding included, or else `batch_items` items of any length."""
         lengths = np.asarray(seconds)
         self.buckets = np.zeros(len(lengths)) if batch_items else np.ceil(np.log(lengths) / np.log(BUCKET_RATIO))

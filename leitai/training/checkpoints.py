@@ -1,5 +1,6 @@
 """A checkpoint folder: `step-N.pt` to resume from, and `epoch-N.safetensors` to average."""
 
+import io
 import os
 import pickle
 from pathlib import Path
@@ -43,14 +44,18 @@ class Checkpoints:
         return sorted(self.folder.glob("step-*.pt"), key=lambda path: -int(path.stem.removeprefix("step-")))
 
     def save_state(self, state: dict[str, Any]) -> None:
+        serialized = io.BytesIO()  # on a full disk, torch's own writer raises an error that names no cause
+        torch.save({"format_version": CHECKPOINT_FORMAT_VERSION, **state}, serialized)
         with replacing(self.folder / f"step-{state['step']}.pt") as temporary, temporary.open("wb") as file:
-            torch.save({"format_version": CHECKPOINT_FORMAT_VERSION, **state}, file)
+            file.write(serialized.getbuffer())
             file.flush()
             os.fsync(file.fileno())
         for path in self.states()[STATES_KEPT:]:
             path.unlink()
 
     def load_state(self) -> dict[str, Any] | None:
+        for leftover in self.folder.glob(".*.tmp"):  # of a run that was killed as it saved
+            leftover.unlink(missing_ok=True)
         for path in self.states():
             try:
                 state: dict[str, Any] = torch.load(path, map_location="cpu", weights_only=True)

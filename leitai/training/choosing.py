@@ -6,7 +6,9 @@ from argparse import Namespace
 from collections.abc import Callable
 from pathlib import Path
 
-from leitai.arguments import Parser
+import torch
+
+from leitai.arguments import Parser, switch
 from leitai.config import Settings, merged, read_yaml, with_assignment, write_yaml
 from leitai.data.summary import read_summary
 from leitai.errors import UserError, nearest
@@ -22,6 +24,7 @@ def configure_parser(description: str | None) -> Parser:
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
     parser.add_argument("--init-from", default="")
     parser.add_argument("--ngpu", type=int)
+    parser.add_argument("--check-gpus", type=switch, default=False, help="whether training runs on this machine")
     for name in ("conf", "manifests", "exp"):
         parser.add_argument(name, type=Path)
     return parser
@@ -56,6 +59,8 @@ def write_settings(
 
 def chosen_settings(options: Namespace, started_with: Settings | None) -> tuple[Path, Settings]:
     """The settings before `--set`, after the file that messages should name."""
+    if options.check_gpus and not started_with:
+        Hardware.choose(options.ngpu)
     if started_with and not options.train_config:
         # The choice must not change when the experiment moves to a machine without a GPU.
         print(f"Configuration: the one that {options.exp} was started with.", file=sys.stderr)
@@ -77,7 +82,7 @@ def find_config(name: str, conf: Path) -> Path:
 def default_config(conf: Path, manifests: Path, ngpu: int | None, init_from: bool = False) -> Path:
     """The first rule in the recipe's defaults.yaml whose conditions all hold."""
     summary = read_summary(manifests)
-    hours, gpu = summary["sets"]["train"]["hours"], Hardware.choose(ngpu).device.type == "cuda"
+    hours, gpu = summary["sets"]["train"]["hours"], torch.cuda.is_available() if ngpu is None else ngpu > 0
     facts = {"demo": summary["demo"], "gpu": gpu, "init_from": init_from}
     rule = next(
         rule

@@ -49,14 +49,22 @@ class TrainConfig(Section):
     init_from: AbsolutePath | None = None
 
 
+class ComputeConfig(Section):
+    """How a step is computed, and not what it is."""
+
+    pass_seconds: PositiveFloat | None = None
+    cpu_processes: PositiveInt = 1
+
+
 class ExperimentConfig(Section):
     """A task adds its own sections. `pretrain` holds the changes that describe a first phase of training."""
 
-    AFTER_TRAINING: ClassVar[tuple[str, ...]] = ("description",)  # keys that may change under the same checkpoints
+    AFTER_TRAINING: ClassVar[tuple[str, ...]] = ("description", "compute")  # may change under the same checkpoints
 
     task: str
     description: str = ""
     train: TrainConfig = TrainConfig()
+    compute: ComputeConfig = ComputeConfig()
     pretrain: Settings | None = None
 
     @property
@@ -72,6 +80,10 @@ class ExperimentConfig(Section):
     @property
     def adversarial_steps(self) -> AdversarialConfig:
         return AdversarialConfig()
+
+    @property
+    def trains_on_samples(self) -> bool:
+        return False
 
 
 class FilterbankConfig(ExperimentConfig):
@@ -98,6 +110,11 @@ class FilterbankConfig(ExperimentConfig):
     @property
     def hears_waveforms(self) -> bool:
         return self.whisper is not None
+
+    @property
+    def trains_on_samples(self) -> bool:
+        """Whisper's stored frames do not serve where augmentation changes the waveform."""
+        return self.augment.needs_waveforms if self.whisper else self.hears_waveforms
 
     @property
     def feature_settings(self) -> Settings:

@@ -1,6 +1,7 @@
 """An experiment: its configuration, the guard on its checkpoints, and its phases of training."""
 
 import platform
+from contextlib import suppress
 from functools import partial
 from importlib import metadata
 from pathlib import Path
@@ -18,6 +19,7 @@ from leitai.tasks import task_module
 from leitai.training.checkpoints import CHECKPOINT_FORMAT_VERSION, Checkpoints, save_weights
 from leitai.training.config import CONFIG_FORMAT_VERSION, ExperimentConfig
 from leitai.training.hardware import Hardware
+from leitai.training.ranks import Ranks
 from leitai.training.task import Task
 from leitai.training.transfer import WEIGHTS_FILE, copy_weights, source_card, start_from_model
 
@@ -52,7 +54,16 @@ def phases(config: Config) -> list[Config]:
 
 
 def write_config(path: Path, config: Section) -> None:
-    write_yaml(path, {"format_version": CONFIG_FORMAT_VERSION, **config.model_dump(mode="json")})
+    """A file that means the same stays, so that keys which a later release adds make no step stale."""
+    settings = config.model_dump(mode="json")
+    with suppress(UserError):
+        stored = read_yaml(path)
+        if (
+            stored.pop("format_version", None)
+            and validated(type(config), stored, path).model_dump(mode="json") == settings
+        ):
+            return
+    write_yaml(path, {"format_version": CONFIG_FORMAT_VERSION, **settings})
 
 
 def recorded_run(checkpoints: Path) -> dict[str, Any] | None:
@@ -86,7 +97,7 @@ def train(config_file: Path, manifests: Path, features: Path, folder: Path, ngpu
         return
 
     hardware = Hardware.choose(ngpu)
-    if run is None:
+    if run is None and Ranks(hardware.device).leads:
         run = {
             "config": config.model_dump(mode="json"),
             "data_digests": digests,

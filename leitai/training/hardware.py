@@ -20,15 +20,15 @@ class Hardware:
     @classmethod
     def choose(cls, ngpu: int | None) -> "Hardware":
         """With None, a GPU is used if there is one."""
-        if ngpu and ngpu > 1:
-            raise UserError(f"--ngpu {ngpu}: training uses one GPU at most. Choose it with CUDA_VISIBLE_DEVICES.")
-        if ngpu and not torch.cuda.is_available():
-            raise UserError(f"--ngpu 1, but torch {torch.__version__} sees no GPU. Use --ngpu 0, or a CUDA build.")
+        if ngpu and ngpu > (seen := torch.cuda.device_count()):
+            cure = "Check CUDA_VISIBLE_DEVICES." if seen else "Use --ngpu 0, or a CUDA build."
+            raise UserError(f"--ngpu {ngpu}, but torch {torch.__version__} sees {seen or 'no'} GPU(s). {cure}")
         cores = torch.get_num_threads()
         if hasattr(os, "sched_getaffinity"):
             cores = min(cores, len(os.sched_getaffinity(0)))
+        cores = max(cores // int(os.environ.get("LOCAL_WORLD_SIZE", "1")), 1)  # the ranks on this machine share them
         if ngpu != 0 and torch.cuda.is_available():
-            return cls(torch.device("cuda"), threads=1, workers=min(cores, 8))
+            return cls(torch.device("cuda", torch.cuda.current_device()), threads=1, workers=min(cores, 8))
         workers = min(cores // 4, 4)
         return cls(torch.device("cpu"), threads=min(cores - workers, MOST_CPU_THREADS), workers=workers)
 

@@ -1,6 +1,7 @@
 """What a network hears, in training and in its export: filterbanks, the waveform, or a frozen Whisper's frames."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,12 +10,15 @@ from torch import Tensor, nn
 
 from leitai.augment.pipeline import FeaturePipeline
 from leitai.augment.waveform_pipeline import WaveformPipeline, WhisperPipeline
+from leitai.config import read_yaml
 from leitai.data.feature_store import FeatureStore
 from leitai.errors import UserError
+from leitai.runtime.card import model_folder
 from leitai.runtime.frontend import Normalization
 from leitai.training.config import FilterbankConfig
 from leitai.training.pretrained import whisper_parts
 from leitai.training.task import Batch, Objective
+from leitai.whisper import SIZES
 
 # How well a clip's stored frames must agree with fresh ones. They may have been computed in bf16.
 LEAST_COSINE = 0.98
@@ -41,10 +45,21 @@ class Hearing:
         return Objective(trained, self.config.train.optimizer, pretrained=[p for p in tuned if p.requires_grad])
 
     def training_features(self, batch: Batch) -> Tensor:
-        """Stored frames do not serve where augmentation changes the waveform."""
-        if not (self.frozen and self.config.augment.needs_waveforms):
+        if not (self.frozen and self.config.trains_on_samples):
             return batch["features"]
         return self.frozen.to(batch["features"].device)(batch["features"], batch.get("lengths"))
+
+    def check_start(self, source: Path) -> None:
+        """What learnt on one Whisper's frames means nothing on another's, or on filterbanks."""
+        settings = model_folder(source) / "config.yaml"
+        encoder = read_yaml(settings).get("model", {}).get("encoder", {}) if settings.is_file() else {}
+        own = self.config.whisper.source if self.config.whisper else ""
+        ours, theirs = (Path(SIZES.get(name, name)).name or "no Whisper" for name in (own, encoder.get("source", "")))
+        if ours != theirs:
+            raise UserError(
+                f"--init-from {source} is built on {theirs}, and this system on {ours}. "
+                "Give both the same model.encoder.source."
+            )
 
     def whole(self, model: nn.Module) -> nn.Module:
         """The network that is exported."""

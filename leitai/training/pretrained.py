@@ -34,7 +34,8 @@ def whisper_parts(config: WhisperConfig) -> WhisperParts:
         )
     filters = library.WhisperFeatureExtractor(feature_size=encoder.config.num_mel_bins).mel_filters
     frozen = layers - config.tuned_layers
-    learning = WhisperEncoder(config, encoder.layers[frozen:layers], encoder.config.d_model)
+    tuned = torch.nn.ModuleDict({str(index + 1): encoder.layers[index] for index in range(frozen, layers)})
+    learning = WhisperEncoder(config, tuned, encoder.config.d_model)
     return WhisperParts(FrozenWhisper(encoder, filters, frozen), learning)
 
 

@@ -1,23 +1,20 @@
 """The training loop.
 
 All that is random derives from the seed and a position: the order from the epoch, an item's augmentation from the
-epoch and the item, dropout from the step. A checkpoint therefore needs no random state, and on the CPU a resumed run
-equals an undisturbed one bit for bit.
+epoch and the item, dropout from the step and the pass. A checkpoint therefore needs no random state, and on the CPU a
+resumed run equals an undisturbed one bit for bit.
 """
 
-import itertools
 import math
 import signal
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
-from torch.utils.data import DataLoader, Dataset
 
 from leitai.errors import UserError
 from leitai.training.adversary import hardened
@@ -25,48 +22,36 @@ from leitai.training.batching import BatchPlan
 from leitai.training.checkpoints import Checkpoints, History, save_weights
 from leitai.training.config import ExperimentConfig
 from leitai.training.hardware import Hardware
+from leitai.training.memory import fit_passes
 from leitai.training.optimizers import ScheduledOptimizer
 from leitai.training.progress import Progress
+from leitai.training.ranks import Ranks, SharedGradient
+from leitai.training.steps import DEAD_WORKER, Pass, Steps
 from leitai.training.task import Batch, Task
 
 CHECKPOINT_SECONDS = 120
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
-
-Request = tuple[int, list[list[int]]]  # an epoch, and the items of each of a step's batches
-StepBatches = list[tuple[Batch, float]]  # each batch with its share of the step's items
-
-
-class _Steps(Dataset[StepBatches | UserError]):
-    def __init__(self, task: Task, seed: int) -> None:
-        self.task, self.seed = task, seed
-
-    def __getitem__(self, request: Request) -> StepBatches | UserError:
-        epoch, groups = request
-        try:
-            return [(self._batch(epoch, items), len(items) / sum(map(len, groups))) for items in groups]
-        except UserError as error:
-            return error  # raised in a worker, it would come back wrapped in a traceback
-
-    def _batch(self, epoch: int, items: list[int]) -> Batch:
-        rngs = [np.random.default_rng([self.seed, epoch, item + 1]) for item in items]
-        return self.task.make_batch("train", items, rngs)
 
 
 class Trainer:
     def __init__(
         self, task: Task, experiment: ExperimentConfig, hardware: Hardware, folder: Path, events: Path
     ) -> None:
-        config, self.adversary = experiment.train, experiment.adversarial_steps
+        config = experiment.train
+        self.hardened = partial(hardened, config=experiment.adversarial_steps, of_samples=experiment.trains_on_samples)
         self.task, self.config, self.hardware, self.events = task, config, hardware, events
-        self.model = task.model.to(hardware.device)
+        self.model, self.ranks = task.model.to(hardware.device), Ranks(hardware.device)
         self.bf16 = config.precision == "bf16" or (config.precision == "auto" and hardware.has_bf16)
         self.checkpoints = Checkpoints(folder)
-        self.plan = BatchPlan(task.seconds("train"), config.batch_seconds, config.batch_items)
-        self.steps_per_epoch = math.ceil(len(self.plan) / config.accumulate)
-        self.total_steps = self.steps_per_epoch * config.epochs
+        self.steps = Steps(task, config, self.ranks, experiment.compute.pass_seconds)
+        self.total_steps = self.steps.per_epoch * config.epochs
         self.optimizers = {
-            name: ScheduledOptimizer(objective, self.steps_per_epoch, self.total_steps, self.bf16)
+            name: ScheduledOptimizer(objective, self.steps.per_epoch, self.total_steps, self.bf16)
             for name, objective in task.objectives().items()
+        }
+        self.gradients = {
+            name: SharedGradient(optimizer.parameters, partial(self._loss, objective=name), self.ranks)
+            for name, optimizer in self.optimizers.items()
         }
         self.step = 0
         self.history: History = []
@@ -76,46 +61,54 @@ class Trainer:
     def run(self, initialize: Callable[[], None] = lambda: None) -> None:
         """`initialize` sets the starting weights, and is called unless there is a checkpoint to resume from."""
         torch.set_num_threads(self.hardware.threads)
-        if state := self.checkpoints.load_state():
+        with self.ranks.leader_first():  # it sets a damaged checkpoint aside
+            state = self.checkpoints.load_state()
+        if state:
             self._resume(state)
         else:
             initialize()
+        hardware = f"{self.ranks.count} × {self.hardware}" if self.ranks.count > 1 else str(self.hardware)
         print(
             f"training {sum(p.numel() for p in self.model.parameters() if p.requires_grad):,} parameters for "
-            f"{self.config.epochs} epochs of {self.steps_per_epoch} steps, on {self.hardware} "
+            f"{self.config.epochs} epochs of {self.steps.per_epoch} steps, on {hardware} "
             f"in {'bf16' if self.bf16 else 'fp32'}"
         )
-        self.saved_at = time.monotonic()
-        with closing(Progress(self.events, self.step, self.total_steps)) as progress, self._stopping_between_steps():
-            for batches in self._loader():
-                if isinstance(batches, UserError):
-                    raise batches
-                rates = {name: optimizer.rate(self.step) for name, optimizer in self.optimizers.items()}
-                losses = self._train_step(batches)
-                self.step += 1
-                progress.step_done(self.step, losses, rates)
-                self._after_step(progress)
-        self.checkpoints.finish(
-            {
-                "history": self.history,
-                "averaged_epochs": self.checkpoints.epochs_to_average(self.history, self.config.average),
-                "seconds": self.seconds_trained,
-                "hardware": str(self.hardware),
-            }
-        )
+        if self.hardware.device.type == "cuda":
+            fit_passes(self.steps, self._try_batch, self.hardware.device)
+        self._train()
+        if self.ranks.leads:
+            epochs = self.checkpoints.epochs_to_average(self.history, self.config.average)
+            outcome = {"history": self.history, "averaged_epochs": epochs, "seconds": self.seconds_trained}
+            self.checkpoints.finish({**outcome, "hardware": hardware})
+        self.ranks.wait()
 
-    def _train_step(self, batches: StepBatches) -> dict[str, float]:
-        torch.manual_seed(hash((self.config.seed, self.step)))
+    def _train(self) -> None:
+        self.saved_at, progress = time.monotonic(), None
+        with ExitStack() as stack:
+            stack.enter_context(_explaining_failures())
+            stack.enter_context(self._stopping_between_steps())
+            if self.ranks.leads:
+                progress = stack.enter_context(closing(Progress(self.events, self.step, self.total_steps)))
+            for passes in stack.enter_context(closing(self.steps.load(self.step, self.hardware))):
+                rates = {name: optimizer.rate(self.step) for name, optimizer in self.optimizers.items()}
+                losses = self._train_step(passes)
+                self.step += 1
+                if progress:
+                    progress.step_done(self.step, losses, rates)
+                self._after_step(progress)
+
+    def _train_step(self, passes: list[Pass]) -> dict[str, float]:
         self.model.train()
         losses = {}
-        for name, optimizer in self.optimizers.items():
-            total = torch.zeros((), device=self.hardware.device)
-            loss_of = partial(self._loss, objective=name)
-            for batch, share in batches:
-                loss = loss_of(hardened(self._on_device(batch), loss_of, self.adversary)) * share
-                loss.backward(inputs=optimizer.parameters)
-                total += loss.detach()
-            if not (total.isfinite() and optimizer.update(self.step)):
+        for place, (name, optimizer) in enumerate(self.optimizers.items()):
+            gradient, loss_of = self.gradients[name], partial(self._loss, objective=name)
+            total = torch.zeros((), device=self.hardware.device) if passes else gradient.add(None, 0, last=True)
+            for each in passes:
+                position = (place, each.number) if place or each.number else ()
+                torch.manual_seed(hash((self.config.seed, self.step, *position)))
+                batch = self.hardened(self._on_device(each.batch), loss_of)
+                total += gradient.add(batch, each.share, last=each is passes[-1])
+            if not (self.ranks.total(total).isfinite() and optimizer.update(self.step)):
                 raise UserError(
                     f"training diverged at step {self.step + 1}: the loss or its gradient is not finite. "
                     "Lower train.optimizer.learning_rate, under a new --tag."
@@ -127,53 +120,39 @@ class Trainer:
         with torch.autocast(self.hardware.device.type, torch.bfloat16, enabled=self.bf16):
             return self.task.loss(batch, objective, self.step / self.total_steps)
 
-    def _after_step(self, progress: Progress) -> None:
-        epoch, into_epoch = divmod(self.step, self.steps_per_epoch)
+    def _try_batch(self, batch: Batch) -> None:
+        self.model.train()
+        for name, optimizer in self.optimizers.items():
+            torch.autograd.grad(self._loss(self._on_device(batch), name), optimizer.parameters, allow_unused=True)
+
+    def _after_step(self, progress: Progress | None) -> None:
+        """Only the leader has a `progress`."""
+        epoch, into_epoch = divmod(self.step, self.steps.per_epoch)
         validating = not into_epoch and (epoch % self.config.validate_every == 0 or epoch == self.config.epochs)
-        if validating:
+        if progress and validating:
             figures = self._validate()
             self.history.append({"epoch": epoch, **figures})
             progress.validated(self.step, epoch, self.config.epochs, figures)
             save_weights(self.checkpoints.epoch_file(epoch), self.model.state_dict())
-        stopping = self.stop_requested
-        if validating or stopping or time.monotonic() - self.saved_at > CHECKPOINT_SECONDS:
+        stopping = self.ranks.any(self.stop_requested)
+        if progress and (validating or stopping or time.monotonic() - self.saved_at > CHECKPOINT_SECONDS):
             self._save()
         if stopping:
+            self.ranks.wait()  # the first rank to end takes the others with it
             print(f"stopped after step {self.step} of {self.total_steps}, which is saved")
             raise KeyboardInterrupt
 
     @torch.no_grad()
     def _validate(self) -> dict[str, float]:
         self.model.eval()
-        plan = BatchPlan(self.task.seconds("dev"), self.config.batch_seconds).batches(seed=0, epoch=0)
-        figures = self.task.validate(self._on_device(self.task.make_batch("dev", items, None)) for items in plan)
+        plan = BatchPlan(self.task.seconds("dev"), min(self.config.batch_seconds, self.steps.pass_seconds))
+        batches = (self.task.make_batch("dev", items, None) for items in plan.batches(seed=0, epoch=0))
+        figures = self.task.validate(map(self._on_device, batches))
         if not all(map(math.isfinite, figures.values())):
             raise UserError(
                 "training diverged: the dev loss is not finite. Lower the learning rate, under a new --tag."
             )
         return figures
-
-    def _requests(self, first_step: int) -> Iterator[Request]:
-        first_epoch, done = divmod(first_step, self.steps_per_epoch)
-        size = self.config.accumulate
-        steps = (
-            (epoch, batches[first : first + size])
-            for epoch in range(first_epoch, self.config.epochs)
-            for batches in [self.plan.batches(self.config.seed, epoch)]
-            for first in range(0, len(batches), size)
-        )
-        return itertools.islice(steps, done, None)
-
-    def _loader(self) -> DataLoader[StepBatches | UserError]:
-        return DataLoader(
-            _Steps(self.task, self.config.seed),
-            batch_size=None,
-            sampler=self._requests(self.step),
-            num_workers=self.hardware.workers,
-            multiprocessing_context="fork" if self.hardware.workers else None,
-            worker_init_fn=lambda _: signal.signal(signal.SIGINT, signal.SIG_IGN),  # type: ignore[arg-type]
-            pin_memory=self.hardware.device.type == "cuda",
-        )
 
     def _on_device(self, batch: Batch) -> Batch:
         return {name: tensor.to(self.hardware.device, non_blocking=True) for name, tensor in batch.items()}
@@ -210,3 +189,15 @@ class Trainer:
         finally:
             for number, handler in previous.items():
                 signal.signal(number, handler)
+
+
+@contextmanager
+def _explaining_failures() -> Iterator[None]:
+    try:
+        yield
+    except torch.OutOfMemoryError:
+        raise UserError("the GPU ran out of memory. Lower compute.pass_seconds, and training resumes.") from None
+    except RuntimeError as error:
+        if "DataLoader worker" not in str(error) and "shared memory" not in str(error):
+            raise
+        raise UserError(DEAD_WORKER) from None

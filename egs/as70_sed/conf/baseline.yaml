@@ -6,7 +6,7 @@ augment:
   frequency_masks: {count: 2, width: 10}
   time_masks: {count: 2, width: 50}
 model:
-  encoder: {blocks: 3, kernel: 15, causal: false, convolution_norm: batch, attention_dropout: 0}
+  encoder: {name: conformer, blocks: 3, kernel: 15, causal: false, convolution_norm: batch, attention_dropout: 0}
 train:
   seed: 777
   epochs: 100

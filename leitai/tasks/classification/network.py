@@ -13,7 +13,7 @@ from leitai.runtime.frontend import Frontend
 
 
 class NetworkConfig(ClassifierConfig):
-    front: FrontConfig = None
+    front: FrontConfig | None = None
 
     @field_validator("encoder")
     @classmethod

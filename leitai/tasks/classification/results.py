@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from leitai import __version__
-from leitai.data.summary import Reference, read_references, read_summary
+from leitai.data.summary import Reference, read_references, read_summary, set_digests
 from leitai.metrics.classification import classification_scores, speaker_interval
 from leitai.metrics.detection import detection_scores
 from leitai.runtime.card import read_card
@@ -58,7 +58,8 @@ def score_experiment(runs: list[tuple[Path, Path]]) -> dict[str, Any]:
     return {
         "task": "classification",
         "leitai": __version__,
-        "data": {key: summaries[0][key] for key in ("corpus", "layout", "label", "demo")},
+        "data": {key: summaries[0][key] for key in ("corpus", "layout", "label", "demo")}
+        | {"digests": set_digests(summaries[0])},
         "system": cards[0]["description"],
         "parameters": cards[0]["parameters"],
         "training_seconds": [card["training_seconds"] for card in cards],

@@ -119,6 +119,7 @@ class ClassificationTask:
         return {name: torch.cat(values).mean().item() for name, values in per_item.items() if values}
 
     def starting_weights(self, source: Path) -> dict[str, Tensor]:
+        self.hearing.check_start(source)
         card = source_card(source)
         heads = {"output.": card.get("labels") != self.labels, "phone_output.": card.get("units") != self.units}
         return stored_weights(source, tuple(prefix for prefix, foreign in heads.items() if foreign))

@@ -27,7 +27,7 @@ class LossConfig(Section):
 
 
 class RecognitionConfig(FilterbankConfig):
-    AFTER_TRAINING = ("description", "search")
+    AFTER_TRAINING = (*FilterbankConfig.AFTER_TRAINING, "search")
 
     augment: StutterAugmentConfig = StutterAugmentConfig()
     model: U2ppConfig = U2ppConfig()

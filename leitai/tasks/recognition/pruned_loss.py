@@ -37,7 +37,7 @@ def transducer_loss(
             reduction="none",
             return_grad=True,
         )
-        ranges = k2.get_rnnt_prune_ranges(*occupancies, boundary, UNITS_KEPT)
+        ranges = k2.get_rnnt_prune_ranges(*occupancies, boundary, min(UNITS_KEPT, targets.shape[1] + 1))
     logits = head.join(*k2.do_rnnt_pruning(heard, predicted, ranges))
     with torch.autocast(encoded.device.type, enabled=False):
         pruned = k2.rnnt_loss_pruned(logits.float(), ranges=ranges, **shared, reduction="none")

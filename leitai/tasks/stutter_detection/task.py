@@ -91,6 +91,7 @@ class DetectionTask:
         return {"loss": label_loss(logits, labels).item(), "f1": f1}
 
     def starting_weights(self, source: Path) -> Weights:
+        self.hearing.check_start(source)
         if source_card(source)["task"] == "recognition":
             return load_source(source)[0].state_dict()
         return stored_weights(source)

@@ -1,0 +1,1 @@
+base: ../../../conf/recognition/small_zipformer_eden.yaml

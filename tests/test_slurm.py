@@ -1,0 +1,166 @@
+"""The Slurm launcher, against a real cluster of one node on 127.0.0.1."""
+
+import os
+import re
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from tests.helpers import ENVIRONMENT, ROOT, TINY_SYSTEM, results, run
+from tests.test_distributed import until
+
+PROGRAMS = ("munged", "mungekey", "slurmctld", "slurmd", "sbatch", "unshare")
+CONFIGURATION = """
+ClusterName=test
+SlurmctldHost=localhost(127.0.0.1)
+SlurmctldPort={ports[0]}
+SlurmdPort={ports[1]}
+CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
+SlurmUser=root
+AuthType=auth/munge
+AuthInfo=socket={folder}/munge.socket,cred_expire=5
+StateSaveLocation={folder}/state
+SlurmdSpoolDir={folder}/spool
+SlurmctldPidFile={folder}/controller.pid
+SlurmdPidFile={folder}/node.pid
+ProctrackType=proctrack/linuxproc
+TaskPlugin=task/none
+MpiDefault=none
+SlurmdParameters=config_overrides
+SchedulerParameters=batch_sched_delay=0,sched_interval=1
+SelectType=select/cons_tres
+SelectTypeParameters=CR_CPU_Memory
+DefMemPerCPU=100
+ReturnToService=2
+GresTypes=gpu
+NodeName=localhost NodeAddr=127.0.0.1 CPUs=16 RealMemory=64000 Gres=gpu:2
+PartitionName=cpu Nodes=localhost Default=YES
+PartitionName=gpu Nodes=localhost
+"""
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    """The environment of its clients."""
+    if absent := [name for name in PROGRAMS if not shutil.which(name)]:
+        pytest.skip(f"Slurm is not installed: {absent[0]} is missing")
+    if os.geteuid() or subprocess.run(["unshare", "--uts", "true"], capture_output=True).returncode:
+        pytest.skip("a cluster needs root")
+    with tempfile.TemporaryDirectory() as name:
+        folder, daemons = Path(name), []
+        environment = ENVIRONMENT | {"SLURM_CONF": f"{folder}/slurm.conf", "LEITAI_LAUNCHER": "slurm"}
+        (folder / "slurm.conf").write_text(CONFIGURATION.format(folder=folder, ports=[free_port(), free_port()]))
+        (folder / "gres.conf").write_text("Name=gpu File=/dev/null\nName=gpu File=/dev/zero\n")
+        (folder / "spool").mkdir()
+        run("mungekey", "--keyfile", folder / "munge.key")
+        files = [f"--{key}-file={folder}/munge.{key}" for key in ("key", "pid", "seed")]
+        # Slurm listens on the address of the machine's name, so the daemons see it named localhost.
+        renamed = ["unshare", "--uts", "sh", "-c", 'hostname localhost && exec "$@"', "sh"]
+        try:
+            daemons.append(
+                subprocess.Popen(["munged", "--foreground", "--force", f"--socket={folder}/munge.socket", *files])
+            )
+            until((folder / "munge.socket").exists)
+            daemons += [subprocess.Popen([*renamed, each, "-D"], env=environment) for each in ("slurmctld", "slurmd")]
+            until(lambda: b"idle\n" in subprocess.run(["sinfo", "-ho%t"], env=environment, capture_output=True).stdout)
+            yield environment
+            run("scancel", "--user=root", env=environment)
+            until(lambda: not run("squeue", "-h", env=environment).stdout)
+        finally:
+            for daemon in reversed(daemons):
+                daemon.terminate()
+                daemon.wait()
+
+
+def launcher(*arguments):
+    return [sys.executable, ROOT / "utils" / "slurm.py", *arguments]
+
+
+def test_an_array_keeps_its_arguments_and_a_failed_task_gives_its_code_and_log(cluster, tmp_path):
+    logs, script = tmp_path / "my 100%j 日志", 'echo "$0 in JOB"; [ JOB != 3 ] || exit 7'
+    done = run(*launcher("JOB=2:4", logs / "x.JOB.log", "bash", "-c", script, "$(false); 方言"), env=cluster, ok=False)
+    assert done.returncode == 7
+    assert "$(false); 方言 in 3" in done.stderr
+    assert f"1 of 3 job(s) failed. The log is {logs / 'x.3.log'}" in done.stderr
+    assert (logs / "x.4.log").read_text().endswith("with exit code 0\n")
+
+
+def test_gpus_memory_threads_and_the_sites_options_reach_slurm(cluster, tmp_path):
+    (tmp_path / "site.conf").write_bytes(
+        "\ufeff# Ours\r\n\r\n#SBATCH --time=10\r\ngpu: --partition=gpu  # cards\r\n".encode()
+    )
+    names = ["SLURM_JOB_PARTITION", "SLURM_MEM_PER_NODE", "SLURM_CPUS_PER_TASK", "OMP_NUM_THREADS"]
+    options = ["--config", tmp_path / "site.conf", "--mem", "2G", "--num-threads", 3, "--show"]
+    on_gpus = run(
+        *launcher(*options, "--gpu", 2, tmp_path / "x.log", "printenv", *names, "CUDA_VISIBLE_DEVICES"), env=cluster
+    )
+    assert on_gpus.stdout.split()[3:] == ["gpu", "2048", "3", "3", "0,1"]
+    assert run(*launcher(*options, tmp_path / "x.log", "printenv", names[0]), env=cluster).stdout.split()[3:] == ["cpu"]
+    assert (
+        "Slurm refused the job" in run(*launcher("--gpu", 9, tmp_path / "x.log", "true"), env=cluster, ok=False).stderr
+    )
+
+
+def test_a_job_that_outlived_its_run_keeps_a_second_out_and_ctrl_c_cancels(cluster, tmp_path):
+    command = launcher(tmp_path / "x.log", "sleep", "100")
+    first = subprocess.Popen(command, env=cluster)
+    until((tmp_path / "x.log").exists)
+    assert re.search(r"still writes .* scancel \d+", run(*command, env=cluster, ok=False).stderr)
+    first.send_signal(signal.SIGINT)
+    assert first.wait() == 130
+    assert not run("squeue", "-h", env=cluster).stdout
+
+
+def test_a_recipe_runs_there_and_a_requeued_training_saves_and_resumes(cluster, lab, tmp_path):
+    (tmp_path / "tiny.yaml").write_text(TINY_SYSTEM)
+    options = [
+        "--corpus",
+        lab.corpus,
+        "--train-config",
+        tmp_path / "tiny.yaml",
+        "--set",
+        "train.epochs=200",
+        "--nj",
+        "2",
+    ]
+    command = [
+        "bash",
+        ROOT / "egs/iflytek_dialect/run.sh",
+        *options,
+        "--work-dir",
+        tmp_path,
+        "--tag",
+        "t",
+        "--stop-stage",
+        "6",
+    ]
+    process, exp = subprocess.Popen(command, env=cluster, stdout=subprocess.PIPE, text=True), tmp_path / "exp" / "t"
+    try:
+        until(lambda: list((exp / "checkpoints").glob("step-*.pt")))
+        job = run("squeue", "-ho%i", env=cluster).stdout.strip()
+        run("scontrol", "requeue", job, env=cluster)  # which is what pre-emption does
+        until(lambda: run("squeue", "-ho%t", env=cluster).stdout.strip() == "PD")
+        run("scontrol", "update", f"job={job}", "StartTime=now", env=cluster)
+        said = process.communicate(timeout=400)[0]
+    finally:
+        process.kill()
+    assert process.returncode == 0, said
+    (saved,) = re.findall(r"stopped after step (\d+)", (exp / "log" / "train.log.old").read_text())
+    assert f"resuming after step {saved} " in said
+    assert results(exp)["sets"]["test"]["accuracy"] == 100
+
+
+def test_without_slurm_the_cure_is_named(tmp_path):
+    done = run(*launcher(tmp_path / "x.log", "true"), env=ENVIRONMENT | {"PATH": str(tmp_path)}, ok=False)
+    assert "squeue is not there" in done.stderr
