@@ -14,6 +14,7 @@ import pytest
 
 from tests.helpers import ENVIRONMENT, ROOT, TINY_SYSTEM, results, run
 from tests.test_distributed import until
+from tests.test_step_runner import sharded
 
 PROGRAMS = ("munged", "mungekey", "slurmctld", "slurmd", "sbatch", "unshare")
 CONFIGURATION = """
@@ -94,6 +95,17 @@ def test_an_array_keeps_its_arguments_and_a_failed_task_gives_its_code_and_log(c
     assert "$(false); 方言 in 3" in done.stderr
     assert f"1 of 3 job(s) failed. The log is {logs / 'x.3.log'}" in done.stderr
     assert (logs / "x.4.log").read_text().endswith("with exit code 0\n")
+
+
+def test_only_failed_tasks_are_queued_again(cluster, tmp_path):
+    for job in (1, 3):
+        (tmp_path / f"bad{job}").touch()
+    assert sharded(tmp_path, "slurm.py", ok=False, env=cluster) == "123"
+    (tmp_path / "bad1").unlink()
+    assert sharded(tmp_path, "slurm.py", ok=False, env=cluster) == "13"
+    (tmp_path / "bad3").unlink()
+    assert sharded(tmp_path, "slurm.py", env=cluster) == "3"
+    assert (tmp_path / "out" / "all").read_text().split() == ["1", "2", "3"]
 
 
 def test_gpus_memory_threads_and_the_sites_options_reach_slurm(cluster, tmp_path):

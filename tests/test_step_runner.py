@@ -1,9 +1,10 @@
 import json
+import os
 import sys
 
 import pytest
 
-from tests.helpers import ROOT, run
+from tests.helpers import ENVIRONMENT, ROOT, run
 from utils import fingerprints
 
 COPY = 'mkdir "${!#}"; cp "$1" "${!#}/copy"; ! grep -q spoilt "$1"'
@@ -75,3 +76,30 @@ def test_a_listed_file_that_appears_is_a_change(tmp_path):
     assert fingerprints.changed_dependency(tmp_path) is None
     (tmp_path / "late.wav").touch()
     assert fingerprints.changed_dependency(tmp_path) == str(tmp_path / "late.wav")
+
+
+def sharded(folder, launcher="run.py", mode="if-stale", jobs=3, ok=True, env=ENVIRONMENT):
+    """A job fails while there is a file `bad<job>`, and the merge while there is `bad`. Returns the jobs that ran."""
+    job = 'mkdir -p "$2"; echo JOB >>"$1/ran"; [ ! -e "$1/badJOB" ] && echo JOB >"$2/partJOB"'
+    script = f'"$0" JOB=1:{jobs} "$3/JOB.log" bash -c "$2" _ "$3" "$4"'
+    script += ' && cd "$4" && cat part* >all && rm part* && [ ! -e ../bad ]'
+    runner = [sys.executable, "-m", "utils.run_step", "--title", "Shards", "--mode", mode]
+    (folder / "in").touch()
+    (folder / "ran").write_text("")
+    arguments = [ROOT / "utils" / launcher, folder / "in", job, os.path.relpath(folder, ROOT), folder / "out"]
+    run(*runner, "bash", "-c", script, *arguments, ok=ok, cwd=ROOT, env=env)
+    return "".join(sorted((folder / "ran").read_text().split()))
+
+
+def test_only_failed_jobs_are_redone_while_nothing_else_changes(tmp_path):
+    (tmp_path / "bad2").touch()
+    assert [sharded(tmp_path, ok=False) for _ in range(2)] == ["123", "2"]
+    assert sharded(tmp_path, mode="force", ok=False) == "123"
+    assert [sharded(tmp_path, jobs=jobs, ok=False) for jobs in (4, 3)] == ["1234", "123"]
+    (tmp_path / "in").write_text("changed")
+    assert sharded(tmp_path, ok=False) == "123"
+    (tmp_path / "bad2").rename(tmp_path / "bad")
+    assert sharded(tmp_path, ok=False) == "2"
+    (tmp_path / "bad").unlink()
+    assert sharded(tmp_path) == "123"
+    assert (tmp_path / "out" / "all").read_text().split() == ["1", "2", "3"]

@@ -8,6 +8,7 @@ A log opens with its command and closes with its exit code. A failure prints the
 """
 
 import argparse
+import hashlib
 import os
 import re
 import shlex
@@ -20,12 +21,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 TAIL_LINES = 15
+# The step runner names a folder in which an array notes its finished jobs, until all are.
+FINISHED_VARIABLE = "LEITAI_FINISHED_JOBS"
 
 
 @dataclass
 class Job:
     log: Path
     command: list[str]
+    mark: Path | None = None  # made when the job succeeds
     process: subprocess.Popen[bytes] | None = None
     cancelled: bool = False
 
@@ -55,7 +59,13 @@ class Job:
                 code = self.process.wait()
                 code = 128 - code if code < 0 else code
             log.write(f"# Ended after {time.monotonic() - started:.0f} s with exit code {code}\n".encode())
+        if self.mark and not code:
+            self.mark.touch()
         return code
+
+    @property
+    def is_done(self) -> bool:
+        return bool(self.mark and self.mark.exists())
 
     def set_log_aside(self) -> None:
         """A step that resumes keeps its history."""
@@ -98,7 +108,23 @@ def make_jobs(words: list[str]) -> list[Job]:
         sys.exit(f"error: the log's name must hold {name}, or the jobs would share one log")
     Path(words[1].partition(name)[0] + "_").parent.mkdir(parents=True, exist_ok=True)
     filled = [[substitute(word, name, number) for word in words[1:]] for number in numbers]
-    return [Job(Path(log), command) for log, *command in filled]
+    jobs = [Job(Path(log), command) for log, *command in filled]
+    if len(jobs) > 1 and (folder := os.environ.get(FINISHED_VARIABLE)):
+        for job in jobs:
+            job.mark = Path(folder, f"{hashlib.sha256(os.fsencode(shlex.join(job.command))).hexdigest()}.done")
+    return jobs
+
+
+def unfinished(jobs: list[Job]) -> list[Job]:
+    if done := sum(job.is_done for job in jobs):
+        print(f"  {done} of {len(jobs)} jobs had finished, and are not run again", flush=True)
+    return [job for job in jobs if not job.is_done]
+
+
+def forget_finished(jobs: list[Job]) -> None:
+    """What follows a whole array may change its files, so from here a step that fails starts afresh."""
+    for mark in filter(None, (job.mark for job in jobs)):
+        mark.unlink(missing_ok=True)
 
 
 def make_parser(description: str | None) -> argparse.ArgumentParser:
@@ -129,12 +155,11 @@ def main() -> int:
     parser = make_parser(__doc__)
     parser.add_argument("--only", type=int, help="run one job of the array: 1 is its first")
     options = parser.parse_args()
-    jobs = make_jobs(options.words)
-    if options.only:
-        jobs = [jobs[options.only - 1]]
+    array = make_jobs(options.words)
+    jobs = [array[options.only - 1]] if options.only else unfinished(array)
 
     environment = dict(os.environ)
-    if threads := options.num_threads or (1 if len(jobs) > 1 else None):
+    if threads := options.num_threads or (1 if len(array) > 1 else None):
         environment.update(dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), str(threads)))
     if options.show and sys.stdout.isatty():
         environment["LEITAI_TERMINAL"] = os.ttyname(sys.stdout.fileno())  # a progress bar goes there, not to the log
@@ -145,10 +170,16 @@ def main() -> int:
 
     signal.signal(signal.SIGINT, cancel_all)
     signal.signal(signal.SIGTERM, cancel_all)
-    with ThreadPoolExecutor(options.max_jobs_run or len(jobs)) as pool:
+    with ThreadPoolExecutor(options.max_jobs_run or len(array)) as pool:
         codes = list(pool.map(lambda job: job.run(environment, options.show), jobs))
 
-    return 130 if jobs[0].cancelled else report(jobs, codes, options.show and all(job.process for job in jobs))
+    if not (options.only or any(codes)):
+        forget_finished(array)
+    return (
+        130
+        if any(job.cancelled for job in jobs)
+        else report(jobs, codes, options.show and all(job.process for job in jobs))
+    )
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ options. The command writes to a temporary name, which is renamed when it succee
 import argparse
 import fcntl
 import json
+import os
 import shutil
 import signal
 import subprocess
@@ -17,6 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from utils.fingerprints import changed_dependency, fingerprint
+from utils.run import FINISHED_VARIABLE
 
 FORMAT_VERSION = 1
 ROOT = Path(__file__).resolve().parent.parent
@@ -40,6 +42,7 @@ class Step:
         ]
         self.inputs = [Path(word) for word in self.arguments if word.startswith("/")]
         self.record_path = self.output.parent / ".steps" / f"{self.output.name}.json"
+        self.finished_jobs = self.record_path.with_suffix(".jobs")
 
     def check_output_is_ours(self) -> None:
         for path in self.inputs:
@@ -71,18 +74,31 @@ class Step:
         temporary.write_text(json.dumps({"format_version": FORMAT_VERSION, **fields}, indent=1), encoding="utf-8")
         temporary.replace(self.record_path)
 
-    def run(self) -> int:
+    def continues(self, attempt: str, afresh: bool) -> bool:
+        """Whether the same attempt left finished jobs of an array. If not, this one is noted."""
+        noted = self.finished_jobs / "attempt.json"
+        same = noted.is_file() and noted.read_text(encoding="utf-8") == attempt
+        if same and not afresh and self.sibling("tmp").exists() and any(self.finished_jobs.glob("*.done")):
+            return True
+        remove(self.finished_jobs)
+        self.finished_jobs.mkdir()
+        noted.write_text(attempt, encoding="utf-8")
+        return False
+
+    def run(self, afresh: bool) -> int:
         inputs = {str(path): fingerprint(path) for path in self.inputs}
         if not self.record_path.exists():
             self.record()
         target = self.output if self.in_place else self.sibling("tmp")
-        if not self.in_place:
+        if not (self.continues(json.dumps([self.command, inputs]), afresh) or self.in_place):
             remove(target)
         program, *arguments = self.command[:-1]
         launch = ["bash", str(ROOT / program)] if program.endswith(".sh") else [program]
-        code = subprocess.run([*launch, *arguments, str(target)], close_fds=False).returncode
+        environment = os.environ | {FINISHED_VARIABLE: str(self.finished_jobs.absolute())}
+        code = subprocess.run([*launch, *arguments, str(target)], env=environment, close_fds=False).returncode
         if code:
             return code if code > 0 else 128 - code
+        remove(self.finished_jobs)
         if not target.exists():
             sys.exit(f"error: {self.title} ended without writing {target}")
         if not self.in_place:
@@ -128,7 +144,7 @@ def carry_out(step: Step, mode: str, cure: str) -> int:
         print(f"{step.title}: running, since {reason}")
         started = time.monotonic()
         signal.signal(signal.SIGINT, lambda *_: None)  # the command gets it too, and may have a checkpoint to save
-        code = step.run()
+        code = step.run(afresh=mode == "force")
     if code == 130:
         print(f"{step.title}: interrupted. The same command continues from here.", file=sys.stderr)
     elif code:

@@ -32,7 +32,7 @@ MOST_FAILED_QUERIES = 40
 
 def site_options(path: Path, gpu: bool) -> list[str]:
     options = []
-    for number, line in enumerate(path.read_text(encoding="utf-8-sig").splitlines(), start=1):
+    for number, line in enumerate(path.read_text(encoding="utf-8-sig", errors="replace").splitlines(), start=1):
         line = line.strip().removeprefix("#SBATCH")
         try:
             words = shlex.split(line.removeprefix(GPU_PREFIX), comments=True)
@@ -44,16 +44,17 @@ def site_options(path: Path, gpu: bool) -> list[str]:
     return options
 
 
-def submit(options: argparse.Namespace, jobs: list[run.Job], name: str, output: Path) -> str:
+def submit(options: argparse.Namespace, tasks: list[int], name: str, output: Path) -> str:
+    """`tasks` are places in the array, from 1."""
     threads, gpus = options.num_threads or 1, int(options.gpu or 0)
     asked = [f"--job-name={name}", f"--output={str(output).replace('%', '%%')}", f"--cpus-per-task={threads}"]
     asked += ["--parsable", "--requeue", "--open-mode=append", "--export=ALL", "--nodes=1", "--ntasks=1"]
     asked += site_options(options.config, gpus > 0) + [f"--gres=gpu:{gpus}"] * bool(gpus)
     asked += [f"--mem={options.mem}"] * bool(options.mem)
-    if len(jobs) > 1:
-        asked.append(f"--array=1-{len(jobs)}" + f"%{options.max_jobs_run}" * bool(options.max_jobs_run))
+    if len(tasks) > 1:
+        asked.append(f"--array={','.join(map(str, tasks))}" + f"%{options.max_jobs_run}" * bool(options.max_jobs_run))
     start = shlex.join([sys.executable, str(ROOT / "utils" / "run.py"), "--num-threads", str(threads)])
-    only = '"$SLURM_ARRAY_TASK_ID"' if len(jobs) > 1 else "1"
+    only = '"$SLURM_ARRAY_TASK_ID"' if len(tasks) > 1 else tasks[0]
     script = f"#!/bin/sh\nexec {start} --only {only} {shlex.join(options.words)}\n"
     done = subprocess.run(["sbatch", *asked], input=os.fsencode(script), capture_output=True)
     if done.returncode:
@@ -108,14 +109,17 @@ def main() -> int:
     parser = run.make_parser(__doc__)
     parser.add_argument("--config", type=Path, default=ROOT / "conf" / "slurm.conf", help="more options for sbatch")
     options = parser.parse_args()
-    jobs = run.make_jobs(options.words)
-    first = jobs[0].log.absolute()
+    array = run.make_jobs(options.words)
+    first = array[0].log.absolute()
     name = f"leitai-{re.sub(r'[^A-Za-z0-9_]', '_', first.stem)}-{zlib.crc32(os.fsencode(first)):08x}"
     # A job outlives a run that was killed, and the experiment's lock does not reach its node.
     if earlier := queued(name):
         sys.exit(
             f"error: an earlier run's job still writes {first}. Wait for it, or end it: scancel {' '.join(earlier)}"
         )
+    if not (jobs := run.unfinished(array)):
+        run.forget_finished(array)
+        return 0
     for job in jobs:
         job.set_log_aside()
     output = first.with_name(f"{first.stem}.slurm.log")
@@ -127,7 +131,8 @@ def main() -> int:
 
     signal.signal(signal.SIGINT, cancel)
     signal.signal(signal.SIGTERM, cancel)
-    print(f"  Slurm job {submit(options, jobs, name, output)}", flush=True)
+    tasks = [place for place, job in enumerate(array, start=1) if job in jobs]
+    print(f"  Slurm job {submit(options, tasks, name, output)}", flush=True)
     if jobs[0].cancelled:
         cancel()
     wait(name, [Follower(job.log) for job in jobs if options.show])
@@ -142,6 +147,8 @@ def main() -> int:
         sys.stderr.writelines(f"  {line}\n" for line in lines if line.startswith("slurm"))
     if None in codes:
         print(f"Slurm ended a job before it could close its log. It says why in {output}", file=sys.stderr)
+    if all(code == 0 for code in codes):
+        run.forget_finished(array)
     return run.report(jobs, [137 if code is None else code for code in codes], options.show)
 
 
