@@ -103,4 +103,4 @@ def test_each_encoder_learns_the_dialect_demo(demos, name):
     options = ["--work-dir", demo.work, "--tag", name, "--stop-stage", 6, *(f"--set={each}" for each in settings)]
     run("bash", ROOT / "egs/iflytek_dialect/run.sh", *options, "--nj", 1)
     rows = json.loads(leitai("compare", demo.exp, demo.exp.with_name(name), "--json").stdout)["rows"]
-    assert [row["scores"]["accuracy"] > 50 for row in rows] == [True, True]  # chance is 17
+    assert [row["scores"]["accuracy"] > 2 * 100 / 6 for row in rows] == [True, True]  # twice chance

@@ -15,4 +15,4 @@ model:
   pinyin_heads:
     - {units: phones, after_block: 2, weight: 0.2}
     - {units: syllables, after_block: 4, weight: 0.3}
-train: {epochs: 7}
+train: {epochs: 8}
