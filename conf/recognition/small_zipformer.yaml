@@ -12,6 +12,7 @@ model:
     query_size: 16
     subsampling_channels: 16
     prefer_near: true
+    branch_scale: 0.5
   pinyin_heads:
     - {units: phones, after_block: 2, weight: 0.2}
     - {units: syllables, after_block: 4, weight: 0.3}

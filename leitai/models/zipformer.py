@@ -4,7 +4,7 @@ from typing import ClassVar, Literal, Self
 
 import torch
 import torch.nn.functional as F
-from pydantic import Field, PositiveInt, model_validator
+from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 from torch import Tensor, nn
 
 from leitai.config import Section
@@ -38,6 +38,7 @@ class ZipformerConfig(Section):
     value_size: PositiveInt = 12
     subsampling_channels: int = Field(default=128, ge=8)
     prefer_near: bool = False
+    branch_scale: PositiveFloat = 0.1
     dropout: float = Field(default=0.1, ge=0, le=0.9)
 
     @model_validator(mode="after")
@@ -110,9 +111,14 @@ class Stack(nn.Module):
         super().__init__()
         self.size, self.stride = config.sizes[index], config.strides[index]
         self.near_heads = config.heads[index] * config.prefer_near
-        own = (values[index] for values in (config.feed_forward, config.heads, config.kernels))
-        settings = (self.size, *own, config.query_size, config.value_size, config.dropout)
-        self.layers = nn.ModuleList(ZipformerLayer(*settings) for _ in range(config.layers[index]))  # type: ignore[arg-type]
+        feed_forward, heads, kernel = config.feed_forward[index], config.heads[index], config.kernels[index]
+        layers = [
+            ZipformerLayer(self.size, feed_forward, heads, kernel, config.query_size, config.value_size, config.dropout)
+            for _ in range(config.layers[index])
+        ]
+        for layer in layers:
+            layer.scale_branches(config.branch_scale)
+        self.layers = nn.ModuleList(layers)
         if self.stride > 1:
             self.downsampling, self.bypass = Downsampling(self.stride), Bypass(self.size)
 

@@ -16,8 +16,6 @@ POSITION_QUERY, POSITION_FEATURES = 4, 48
 # Offsets of about this many frames are told apart best. Far ones look alike, so no length is new to the network.
 NEAR_FRAMES = 8
 LEAST_BYPASS_WEIGHT = 0.2
-# Layers have no norm at their inputs, so their branches start small.
-BRANCH_SCALE = 0.5
 # Near zero a Swoosh is almost a line, and a flat one. What feeds it starts wide enough to reach the bend.
 SWOOSH_GAIN = 2.5
 
@@ -59,14 +57,6 @@ def before_swoosh(layer: Layer) -> Layer:
     return layer
 
 
-def _branch_output(inputs: int, size: int) -> nn.Linear:
-    layer = nn.Linear(inputs, size)
-    with torch.no_grad():
-        for parameter in layer.parameters():
-            parameter.mul_(BRANCH_SCALE)
-    return layer
-
-
 def offset_features(frames: Tensor) -> Tensor:
     """Of (batch, time, size) -> (2 · time, features), for the offsets from -time to time - 1."""
     offsets = torch.arange(-frames.shape[1], frames.shape[1], device=frames.device).float()
@@ -102,7 +92,7 @@ class Attention(nn.Module):
     def __init__(self, size: int, heads: int, value_size: int) -> None:
         super().__init__()
         self.heads, self.inner = heads, heads * value_size
-        self.values, self.output = nn.Linear(size, self.inner), _branch_output(self.inner, size)
+        self.values, self.output = nn.Linear(size, self.inner), nn.Linear(self.inner, size)
 
     def forward(self, frames: Tensor, weights: Tensor) -> Tensor:
         values = split_heads(self.values(frames), self.heads, self.inner)
@@ -115,7 +105,7 @@ class NonlinearAttention(nn.Module):
     def __init__(self, size: int) -> None:
         super().__init__()
         self.inner = 3 * size // 4
-        self.expand, self.output = nn.Linear(size, 3 * self.inner), _branch_output(self.inner, size)
+        self.expand, self.output = nn.Linear(size, 3 * self.inner), nn.Linear(self.inner, size)
 
     def forward(self, frames: Tensor, weights: Tensor) -> Tensor:
         a, b, c = self.expand(frames).split(self.inner, dim=2)
@@ -125,7 +115,7 @@ class NonlinearAttention(nn.Module):
 class FeedForward(nn.Module):
     def __init__(self, size: int, inner_size: int, dropout: float) -> None:
         super().__init__()
-        self.expand, self.output = before_swoosh(nn.Linear(size, inner_size)), _branch_output(inner_size, size)
+        self.expand, self.output = before_swoosh(nn.Linear(size, inner_size)), nn.Linear(inner_size, size)
         self.dropout = Dropout(dropout)
 
     def forward(self, frames: Tensor) -> Tensor:
@@ -135,7 +125,7 @@ class FeedForward(nn.Module):
 class Convolution(nn.Module):
     def __init__(self, size: int, kernel: int) -> None:
         super().__init__()
-        self.expand, self.output = nn.Linear(size, 2 * size), _branch_output(size, size)
+        self.expand, self.output = nn.Linear(size, 2 * size), nn.Linear(size, size)
         self.depthwise = before_swoosh(Depthwise(size, kernel))
 
     def forward(self, frames: Tensor, valid: Tensor | None) -> Tensor:
@@ -152,6 +142,13 @@ class ZipformerLayer(nn.Module):
         self.convolutions = nn.ModuleList(Convolution(size, kernel) for _ in range(2))
         self.feed_forwards = nn.ModuleList(FeedForward(size, feed_forward * n // 4, dropout) for n in (3, 4, 5))
         self.middle, self.end, self.norm = Bypass(size), Bypass(size), BiasNorm(size)
+
+    @torch.no_grad()
+    def scale_branches(self, scale: float) -> None:
+        """A branch has no norm at its input, so it starts small."""
+        for name, parameter in self.named_parameters():
+            if ".output." in name:
+                parameter.mul_(scale)
 
     def forward(self, frames: Tensor, offsets: Tensor, bias: Tensor | None, valid: Tensor | None) -> Tensor:
         weights = self.weights(frames, offsets, bias)
