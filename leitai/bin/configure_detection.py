@@ -22,10 +22,12 @@ def fitted_to(source: Path, settings: Settings) -> Settings:
     else:
         about = describe_source(source)
         frontend, model = asdict(about.frontend), {"encoder": about.config.encoder.model_dump(), "normalize": None}
-    has_whisper = [each.get("encoder", {}).get("name") == "whisper" for each in (model, settings.get("model", {}))]
-    if has_whisper[0] != has_whisper[1]:
-        cure = "Add --train-config whisper." if has_whisper[0] else "Choose a --train-config without it."
-        raise UserError(f"--init-from {source} is {'' if has_whisper[0] else 'not '}built on Whisper. {cure}")
+    theirs, ours = (each.get("encoder", {}).get("name", "conformer") for each in (model, settings.get("model", {})))
+    if theirs != ours:
+        if "whisper" in (theirs, ours):
+            cure = "Add --train-config whisper." if theirs == "whisper" else "Choose a --train-config without Whisper."
+            raise UserError(f"--init-from {source} has a {theirs} encoder, and this system a {ours}. {cure}")
+        settings = settings | {"description": f"{settings.get('description', 'A detector')}, on a {theirs} encoder"}
     print(f"Configuration: `model.encoder` and `frontend` are those of {source}.", file=sys.stderr)
     augment = settings.get("augment", {}) | ({} if model["normalize"] else {"around_mean": True})
     return settings | {"frontend": frontend, "model": settings.get("model", {}) | model, "augment": augment}
