@@ -4,15 +4,18 @@
 LEITAI_ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 export LEITAI_ROOT
 
+# A wheel carries this tree inside the package. It has no bin/, and uses the Python that it is installed in.
+is_installed() {
+  [ ! -d "$LEITAI_ROOT/leitai" ]
+}
+
 if [ "${LEITAI_PATH_SET:-}" != "$LEITAI_ROOT $(command -v python3)" ]; then
   # An active environment that has torch stays in charge, since its CUDA build and k2 must match.
   # What it lacks is in an overlay folder. Without such an environment, .venv is used.
-  leitai_overlay=$(python3 "$LEITAI_ROOT/utils/setup_env.py" --print-overlay 2>/dev/null) || true
-  if [ -n "$leitai_overlay" ]; then
-    PATH=$leitai_overlay/bin:$PATH
-    PYTHONPATH=$leitai_overlay${PYTHONPATH:+:$PYTHONPATH}
-  else
-    PATH=$LEITAI_ROOT/.venv/bin:$PATH
+  if ! is_installed; then
+    leitai_overlay=$(python3 "$LEITAI_ROOT/utils/setup_env.py" --print-overlay 2>/dev/null) || true
+    PATH=${leitai_overlay:-$LEITAI_ROOT/.venv}/bin:$PATH
+    [ -z "$leitai_overlay" ] || PYTHONPATH=$leitai_overlay${PYTHONPATH:+:$PYTHONPATH}
   fi
   export PATH=$LEITAI_ROOT/bin:$LEITAI_ROOT/utils:$PATH
   export PYTHONPATH=$LEITAI_ROOT${PYTHONPATH:+:$PYTHONPATH}

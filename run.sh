@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
 # Takes a challenge's corpus to its official score. The first run installs what is needed.
 #
-# Usage: bash run.sh [--recipe NAME] [the recipe's options]
+# Usage: bash run.sh [--recipe NAME|FOLDER] [the recipe's options]
 #
 # Without --recipe, it runs every recipe that has a corpus in conf/db.sh or, if none has, the demo of every recipe.
-# `bash run.sh --recipe NAME --help` lists a recipe's options.
+# A FOLDER, such as ./mine, is your own copy of a recipe. `bash run.sh --recipe NAME --help` lists a recipe's options.
 set -euo pipefail
 . "$(dirname "${BASH_SOURCE[0]}")/path.sh"
 . "$LEITAI_ROOT/conf/db.sh"
@@ -29,23 +29,40 @@ while [ $# -gt 0 ]; do
   shift
 done
 
+export LEITAI_TREE=$LEITAI_ROOT
 if [ -n "$recipe" ]; then
-  recipe=$(basename "$recipe")
-  [ -f "$LEITAI_ROOT/egs/$recipe/run.sh" ] || die "there is no recipe '$recipe'. The recipes are: ${recipes[*]}"
-  exec bash "$LEITAI_ROOT/egs/$recipe/run.sh" "${options[@]}"
+  script=$LEITAI_ROOT/egs/$(basename "$recipe")/run.sh
+  # A bare name is ours, since an installed run's outputs lie in a folder of that name.
+  if [[ ${recipe%/} == */* || ! -f $script ]] && [ -f "$recipe/run.sh" ]; then
+    script=$recipe/run.sh
+  elif [[ ${recipe%/} == */* && $recipe != egs/* ]]; then
+    script=""
+  fi
+  [[ -f $script && ! $script -ef $0 ]] || die "there is no recipe '$recipe'. The recipes are: ${recipes[*]}"
+  exec bash "$script" "${options[@]}"
 fi
 
-for option in "${options[@]}"; do
-  case $option in
+is_installed && index_folder=. || index_folder=$LEITAI_ROOT/egs
+for place in "${!options[@]}"; do
+  case ${options[place]} in
     -h | --help) sed -n '2,/^set/s/^# \{0,1\}//p' "$0" && echo "The recipes are: ${recipes[*]}" && exit 0 ;;
     --corpus | --corpus=*) die "say which recipe the corpus is for, with --recipe: ${recipes[*]}" ;;
+    --work[-_]dir) index_folder=${options[place + 1]:-} ;;
+    --work[-_]dir=*) index_folder=${options[place]#*=} ;;
   esac
 done
 
 [ ${#with_corpus[@]} = 0 ] || recipes=("${with_corpus[@]}")
-status=0
+scored=$(mktemp)
+trap 'rm -f "$scored"' EXIT
+status=0 runs=() any_scored=false
 for recipe in "${recipes[@]}"; do
-  bash "$LEITAI_ROOT/egs/$recipe/run.sh" "${options[@]}" || status=$?
-  [ "$status" != 130 ] || break
+  : >"$scored"
+  LEITAI_SCORED=$scored bash "$LEITAI_ROOT/egs/$recipe/run.sh" "${options[@]}" || status=$?
+  [ "$status" != 130 ] || exit 130
+  runs+=("$recipe" "$(<"$scored")")
+  [ ! -s "$scored" ] || any_scored=true
 done
+hash -r # python3 may only now be the one in .venv
+! $any_scored || python3 -Pm leitai.bin.summarize -- "${index_folder/#\~\//$HOME/}/index.html" "${runs[@]}"
 exit "$status"

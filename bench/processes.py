@@ -25,5 +25,12 @@ def measure(command: Sequence[str | Path]) -> Cost:
     return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, output)
 
 
+def peak_megabytes(reset: bool = False) -> float:
+    """This process's own, without what it was forked from."""
+    if reset:
+        Path("/proc/self/clear_refs").write_text("5")
+    return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024
+
+
 def median_cost(command: Sequence[str | Path], rounds: int) -> Cost:
     return sorted(measure(command) for _ in range(rounds))[rounds // 2]

@@ -1,6 +1,6 @@
-"""How long `leitai score` takes on a test set of the challenge's size, beside merely importing torch.
+"""How long `leitai score` takes, and each model's first result in Python, beside merely importing torch.
 
-Usage: . ./path.sh; python3 bench/startup.py
+Usage: . ./path.sh; python3 bench/startup.py [AUDIO MODEL...]
 """
 
 import statistics
@@ -12,6 +12,7 @@ from pathlib import Path
 
 ROUNDS = 7
 FILES = 5000
+FIRST_RESULT = "import sys, leitai; leitai.load(sys.argv[1])(sys.argv[2])"
 
 
 def median_seconds(command: list[str]) -> float:
@@ -30,6 +31,9 @@ def main() -> None:
         score = median_seconds(["leitai", "score", "accuracy", str(answers), str(answers)])
     torch = median_seconds([sys.executable, "-c", "import torch"])
     print(f"leitai score accuracy, {FILES} files: {score:.2f} s; importing torch: {torch:.2f} s ({torch / score:.1f}x)")
+    for model in sys.argv[2:]:
+        first = median_seconds([sys.executable, "-c", FIRST_RESULT, model, sys.argv[1]])
+        print(f"the first result of {model}: {first:.2f} s ({torch / first:.1f}x)")
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ case ${LEITAI_LAUNCHER:-local} in
     ;;
   slurm) # conf/slurm.conf has the partitions and the account
     export cpu_cmd="slurm.py --mem 8G"
-    export train_cmd="slurm.py --mem $((24 * (${ngpu:-0} > 1 ? ngpu : 1)))G --num-threads $((8 * (${ngpu:-0} > 1 ? ngpu : 1)))"
+    export train_cmd="slurm.py --nodes ${LEITAI_NODES:-1} --mem $((24 * (${ngpu:-0} > 1 ? ngpu : 1)))G --num-threads $((8 * (${ngpu:-0} > 1 ? ngpu : 1)))"
     ;;
   *) die "the launcher in conf/cmd.sh, or LEITAI_LAUNCHER, is neither local nor slurm" ;;
 esac

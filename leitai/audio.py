@@ -22,6 +22,8 @@ AUDIO_SUFFIXES = (
 )  # fmt: skip
 # Naming the containers keeps out playlists, which would make FFmpeg open other files and URLs.
 CONTAINERS = "wav,w64,aiff,flac,mp3,ogg,mov,aac,matroska,asf,nistsphere,amr"
+# With FFmpeg's small packets and its search for other codecs inside, a WAV file takes four to six times as long.
+CONTAINER_OPTIONS = {"format_whitelist": CONTAINERS, "max_size": "16384", "max_probe_packets": "1"}
 DEFAULT_PCM_FORMAT = "s16le,16000,1"
 SAMPLE_BYTES = {"u8": 1, "s8": 1, "alaw": 1, "mulaw": 1} | {
     f"{kind}{bits}{order}": bits // 8
@@ -30,6 +32,7 @@ SAMPLE_BYTES = {"u8": 1, "s8": 1, "alaw": 1, "mulaw": 1} | {
 }
 # Encoders pad, so a header may promise slightly more than decodes.
 TRUNCATION_SECONDS = 0.25
+LOWEST_RATE, HIGHEST_RATE, MOST_CHANNELS, MOST_HOURS = 1000, 768_000, 64, 48
 
 
 class AudioError(UserError):
@@ -91,9 +94,20 @@ def inspect_audio(source: AudioSource) -> AudioInfo:
     """Check the whole recording and measure it, without holding it in memory."""
     if pcm := source.headerless:
         with _opened(source) as (_, size):
-            return AudioInfo(pcm.sample_rate, pcm.channels, size // (SAMPLE_BYTES[pcm.encoding] * pcm.channels))
+            info = AudioInfo(pcm.sample_rate, pcm.channels, size // (SAMPLE_BYTES[pcm.encoding] * pcm.channels))
+        check_limits(source.location, info.sample_rate, info.channels, info.seconds)
+        return info
     shapes = [(rate, *block.shape) for block, rate in stream_audio(source)]
     return AudioInfo(shapes[0][0], shapes[0][1], sum(samples for _, _, samples in shapes))
+
+
+def check_limits(what: str, rate: int, channels: int, seconds: float) -> None:
+    if not LOWEST_RATE <= rate <= HIGHEST_RATE:
+        raise AudioError(f"{what} has a rate of {rate:,} Hz. The limits are {LOWEST_RATE:,} and {HIGHEST_RATE:,}.")
+    if channels > MOST_CHANNELS:
+        raise AudioError(f"{what} has {channels:,} channels. The limit is {MOST_CHANNELS}.")
+    if seconds > 3600 * MOST_HOURS:
+        raise AudioError(f"{what} is longer than the limit of {MOST_HOURS} hours. Cut it into parts.")
 
 
 def only_audio(files: list[Path]) -> list[Path]:
@@ -120,7 +134,7 @@ def stream_audio(source: AudioSource) -> Iterator[tuple[np.ndarray, int]]:
     options = (
         {"sample_rate": str(pcm.sample_rate), "ch_layout": f"{pcm.channels}c", "probesize": "32"}
         if pcm
-        else {"format_whitelist": CONTAINERS}
+        else dict(CONTAINER_OPTIONS)
     )
     demuxer, seconds = pcm.encoding if pcm else None, 0.0
     try:
@@ -131,16 +145,17 @@ def stream_audio(source: AudioSource) -> Iterator[tuple[np.ndarray, int]]:
             if not container.streams.audio:
                 raise source.error("holds no audio")
             stream = container.streams.audio[0]
+            # Without an encoder's header, which also sets the start time, an MP3's or AAC's length is a guess.
+            guessed = container.format.name in ("mp3", "aac") and not stream.start_time
+            promised = 0.0 if guessed or not stream.time_base else float((stream.duration or 0) * stream.time_base)
             to_float = av.AudioResampler("flt", frame_size=1 << 16)
             for frame in _converted(container.decode(stream), to_float):
                 block = frame.to_ndarray().reshape(frame.samples, -1).T
                 if not np.isfinite(block).all():
                     raise source.error("holds samples that are not numbers")
                 seconds += frame.samples / frame.sample_rate
+                check_limits(source.location, frame.sample_rate, len(block), max(seconds, promised))
                 yield block, frame.sample_rate
-            # Without an encoder's header, which also sets the start time, an MP3's or AAC's length is a guess.
-            guessed = container.format.name in ("mp3", "aac") and not stream.start_time
-            promised = 0.0 if guessed or not stream.time_base else float((stream.duration or 0) * stream.time_base)
     except (av.FFmpegError, ValueError) as error:
         raise source.error(
             f"is truncated, damaged or not audio of a known format ({getattr(error, 'strerror', error)})"

@@ -4,19 +4,38 @@ import argparse
 import io
 import os
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn
 
 from leitai import __version__
 from leitai.arguments import Parser
 from leitai.errors import UserError, run_main
+from leitai.tree import IS_INSTALLED, ROOT
 
 
 def run_recipe(arguments: list[str]) -> NoReturn:
-    script = Path(__file__).resolve().parent.parent / "run.sh"
-    if not script.is_file():
-        raise UserError("`leitai run` needs the recipes of a checkout. Clone the repository and use its run.sh.")
-    os.execvp("bash", ["bash", str(script), *arguments])
+    # The scripts call python3, which has to be this Python even where its environment is not activated.
+    path = os.pathsep.join([str(Path(sys.executable).parent)] * IS_INSTALLED + os.get_exec_path())
+    os.execvpe("bash", ["bash", str(ROOT / "run.sh"), *arguments], os.environ | {"PATH": path})
+
+
+def copy(options: argparse.Namespace) -> int:
+    from leitai.commands.copy_recipe import copy_recipe
+
+    return copy_recipe(options.recipe, options.folder)
+
+
+def listen(options: argparse.Namespace) -> int:
+    from leitai.commands.listen import make_test
+
+    return make_test(options)
+
+
+def mos(options: argparse.Namespace) -> int:
+    from leitai.commands.mos import mean_opinions
+
+    return mean_opinions(options)
 
 
 def apply(options: argparse.Namespace) -> int:
@@ -122,11 +141,32 @@ def add_metrics(scoring: argparse.ArgumentParser) -> None:
         turns.set_defaults(command=diarization)
 
 
+def add_listening(add: Callable[..., argparse.ArgumentParser]) -> None:
+    listening = add("listen", help="make a blind listening test of several systems' audio")
+    listening.add_argument("systems", nargs="+", metavar="[NAME=]FOLDER", help="with files of the same names in each")
+    listening.add_argument("--out", type=Path, metavar="DIR", required=True, help="for the page and its key")
+    listening.add_argument("--items", type=int, default=20, help="files or mixtures to take from each system [20]")
+    listening.add_argument("--seed", type=int, default=0, help="of the choice of items [0]")
+    listening.set_defaults(command=listen)
+
+    rating = add("mos", help="turn a listening test's ratings into mean opinion scores")
+    rating.add_argument("test", type=Path, metavar="DIR", help="the --out of leitai listen")
+    rating.add_argument(
+        "ratings", type=Path, nargs="*", metavar="RATINGS", help="saved files, or folders of them [DIR]"
+    )
+    rating.add_argument("--json", action="store_true", help="print one JSON object")
+    rating.set_defaults(command=mos)
+
+
 def make_parser() -> Parser:
     parser = Parser("Recipes that take a speech challenge's corpus to its official score.", prog="leitai")
     parser.add_argument("--version", action="version", version=f"leitai {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     commands.add_parser("run", help="run a recipe; takes the options of run.sh")
+    copying = commands.add_parser("copy", help="copy a recipe to a folder of your own")
+    copying.add_argument("recipe", metavar="RECIPE")
+    copying.add_argument("folder", type=Path, metavar="DIR")
+    copying.set_defaults(command=copy)
 
     applying = commands.add_parser("apply", help="run a trained model on files or folders")
     applying.add_argument("model", type=Path, metavar="MODEL", help="a model folder, such as exp/<tag>/model")
@@ -161,6 +201,8 @@ def make_parser() -> Parser:
     comparing.add_argument("--json", action="store_true", help="print one JSON object")
     comparing.set_defaults(command=compare)
 
+    add_listening(commands.add_parser)
+
     checking = commands.add_parser("doctor", help="check packages, GPUs, disks and corpora before a long run")
     checking.add_argument("--recipe", help="check only this recipe's corpus")
     checking.add_argument("--corpus", type=Path, help="in place of the one in conf/db.sh")
@@ -177,7 +219,10 @@ def dispatch() -> int:
     try:
         return int(options.command(options))
     except ModuleNotFoundError as error:
-        raise UserError(f"{error.name} is not installed. Run utils/setup.sh in leitai's folder.") from None
+        cure = (
+            "Install leitai again, with its dependencies" if IS_INSTALLED else "Run utils/setup.sh in leitai's folder"
+        )
+        raise UserError(f"{error.name} is not installed. {cure}.") from None
 
 
 def main() -> NoReturn:

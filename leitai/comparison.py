@@ -1,6 +1,6 @@
 """Experiments side by side: one row for each results.json."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -24,6 +24,9 @@ class Measures(NamedTuple):
     digits: int
     interval: Callable[[Scores], list[float] | None]
     amount: str  # the key that says how much was scored
+
+    def shown(self, score: float | None) -> str:
+        return "" if score is None else f"{score:.{self.digits}f}"
 
 
 def _over_recordings(scores: Scores) -> list[float] | None:
@@ -103,11 +106,15 @@ def _results_files(path: Path) -> list[Path]:
     raise UserError(f"{path} {cure}.")
 
 
+def headline_set(names: Collection[str]) -> str:
+    """Empty where nothing was scored."""
+    return next((name for start in ("cv", "test", "") for name in sorted(names) if name.startswith(start)), "")
+
+
 def _common_set(files: list[Path], found: list[Scores], wanted: str | None) -> str:
     common = [name for name in found[0]["sets"] if all(name in results["sets"] for results in found)]
-    preferred = [name for start in ("cv", "test", "") for name in sorted(common) if name.startswith(start)]
-    if wanted in common or (preferred and wanted is None):
-        return wanted or preferred[0]
+    if wanted in common or (common and wanted is None):
+        return wanted or headline_set(common)
     have = (f"{file.parent.name} has {some_of(own['sets']) or 'none'}" for file, own in zip(files, found, strict=True))
     problem = f"not every experiment has the set '{wanted}'" if wanted else "the experiments share no scored set"
     raise UserError(f"{problem}: {'; '.join(have)}. Name fewer, or another --set.")
@@ -128,11 +135,11 @@ def _row(name: str, file: Path, results: Scores, chosen: str) -> dict[str, Any]:
         "decoding_speed": decoding_speed(answers) if file.name == RESULTS_FILE else None,
         "dev": results["sets"].get("dev", {}).get(headline) if chosen == "test" else None,
         "interval": measures.interval(scores),
-        "scores": {key: _at(scores, key) for key in measures.titles},
+        "scores": {key: score_at(scores, key) for key in measures.titles},
     }
 
 
-def _at(scores: Any, dotted_key: str) -> float | None:
+def score_at(scores: Any, dotted_key: str) -> float | None:
     for key in dotted_key.split("."):
         scores = (scores or {}).get(key)
     return None if scores is None else float(scores)

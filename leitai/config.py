@@ -1,6 +1,7 @@
 """YAML configurations: inheritance, `--set`, and validation with useful messages."""
 
 import dataclasses
+import itertools
 import typing
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,8 +12,10 @@ import yaml
 
 from leitai.errors import UserError, nearest
 from leitai.files import read_lines, write_text
+from leitai.tree import ROOT
 
 Settings = dict[str, Any]
+MOST_YAML_BYTES, MOST_YAML_VALUES = 10**6, 200_000
 UNKNOWN_KEY_ERRORS = ("extra_forbidden", "unexpected_keyword_argument")
 
 
@@ -24,6 +27,16 @@ SectionType = TypeVar("SectionType", bound=Section)
 
 
 class _Loader(yaml.SafeLoader):
+    def construct_document(self, node: yaml.Node) -> Any:
+        """A few lines of aliases can stand for billions of values."""
+        pending, count = [node], 0
+        while pending:
+            if (count := count + 1) + len(pending) > MOST_YAML_VALUES:
+                raise yaml.YAMLError(f"it holds more than {MOST_YAML_VALUES:,} values")
+            if isinstance(last := pending.pop(), yaml.CollectionNode):
+                pending += itertools.chain(*last.value) if isinstance(last, yaml.MappingNode) else last.value
+        return super().construct_document(node)
+
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()
         for key, _ in node.value:
@@ -34,20 +47,23 @@ class _Loader(yaml.SafeLoader):
 
 
 def read_yaml(path: Path, _parents: tuple[Path, ...] = ()) -> Settings:
-    """The file's settings, laid over those of the file that its `base` key names."""
+    """The file's settings, laid over those of the file that its `base` key names, from its folder or from leitai's."""
     if path.resolve() in _parents:
         raise UserError(f"{path} is its own base")
     try:
-        settings = yaml.load("\n".join(read_lines(path)), _Loader)
+        settings = yaml.load("\n".join(read_lines(path, most_bytes=MOST_YAML_BYTES)), _Loader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise UserError(f"{path} line {line}: {error.problem}. Write 'key: value', indented with spaces.") from None
-    except yaml.YAMLError as error:
-        raise UserError(f"{path} is not YAML: {error}") from None
+    except (yaml.YAMLError, RecursionError) as error:
+        raise UserError(f"{path} cannot be read as YAML: {error}") from None
     if not isinstance(settings, dict):
         raise UserError(f"{path} holds no settings. Write 'key: value' lines, with a space after the colon.")
     if base := settings.pop("base", None):
-        return merged(read_yaml(path.parent / str(base), (*_parents, path.resolve())), settings)
+        places = [folder / str(base) for folder in (path.parent, ROOT)]
+        if not (found := next(filter(Path.is_file, places), None)):
+            raise UserError(f"{path}: its base {places[0]} does not exist. Ours are like egs/<recipe>/conf/small.yaml.")
+        return merged(read_yaml(found, (*_parents, path.resolve())), settings)
     return settings
 
 

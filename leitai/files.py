@@ -9,10 +9,14 @@ from typing import Any
 
 from .errors import UserError, check_format
 
+MOST_TEXT_BYTES = 4 * 10**9
 
-def read_lines(path: Path, encoding: str = "utf-8") -> list[str]:
+
+def read_lines(path: Path, encoding: str = "utf-8", most_bytes: int = MOST_TEXT_BYTES) -> list[str]:
     """The lines of a text file, whatever its line ends, without a byte-order mark."""
     try:
+        if path.stat().st_size > most_bytes:
+            raise UserError(f"{path} is over {most_bytes // 10**6:,} MB, the limit for such a file. Check the path.")
         text = path.read_text(encoding=encoding)
     except FileNotFoundError:
         raise UserError(f"{path} does not exist. Check the path.") from None
@@ -52,7 +56,8 @@ def write_text(path: Path, text: str) -> None:
 
 
 def write_lines(path: Path, lines: Iterable[str]) -> None:
-    write_text(path, "".join(f"{line}\n" for line in lines))
+    with replacing(path) as temporary, temporary.open("w", encoding="utf-8", newline="\n") as file:
+        file.writelines(f"{line}\n" for line in lines)
 
 
 def write_json(path: Path, content: dict[str, Any], format_version: int) -> None:
@@ -63,7 +68,7 @@ def write_json(path: Path, content: dict[str, Any], format_version: int) -> None
 def read_json(path: Path, format_version: int) -> dict[str, Any]:
     try:
         content: dict[str, Any] = json.loads(path.read_text(encoding="utf-8-sig"))
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise UserError(f"{path} is damaged ({error}). Make it or copy it again.") from None
     check_format(content.get("format_version") if isinstance(content, dict) else None, format_version, path)
     return content
@@ -73,5 +78,12 @@ def write_jsonl(path: Path, rows: Iterable[dict[str, Any]]) -> None:
     write_lines(path, (json.dumps(row, ensure_ascii=False) for row in rows))
 
 
+def stream_jsonl(path: Path) -> Iterator[dict[str, Any]]:
+    if not path.is_file():
+        raise UserError(f"{path} does not exist. Check the path.")
+    with path.open("rb") as file:
+        yield from (json.loads(line) for line in file if line.strip())
+
+
 def read_jsonl(path: Path) -> list[dict[str, Any]]:
-    return [json.loads(line) for line in read_lines(path) if line]
+    return list(stream_jsonl(path))

@@ -15,13 +15,14 @@ import soundfile
 import leitai
 from leitai.errors import UserError
 from leitai.files import write_lines
+from leitai.runtime.card import copy_model
 
 LIBRARY = Path(leitai.__file__).parent
 ENGINE_FILES = ("__init__.py", "errors.py", "files.py", "runtime/*.py")
 
 
 def bundle_model(model: Path, folder: Path, requirements: Iterable[str]) -> None:
-    shutil.copytree(model, folder / "model", ignore=shutil.ignore_patterns("*.safetensors", "config.yaml"))
+    copy_model(model, folder / "model", left_out=["*.safetensors", "config.yaml"])
     (folder / "engine" / "runtime").mkdir(parents=True)
     for file in (file for pattern in ENGINE_FILES for file in LIBRARY.glob(pattern)):
         shutil.copy(file, folder / "engine" / file.relative_to(LIBRARY))

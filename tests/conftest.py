@@ -1,4 +1,5 @@
 import re
+import shutil
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -76,3 +77,30 @@ def demos(tmp_path_factory):
         first = SimpleNamespace(stdout=printed, output=printed + done.stderr)
         found[name] = SimpleNamespace(work=work, corpus=Path(corpus), exp=Path(exp), first=first)
     return found
+
+
+@pytest.fixture(scope="module")
+def browse():
+    """Opens a file in Chromium. The page's `faults` are its errors, and whatever it tried to fetch."""
+    if not (program := shutil.which("chromium") or shutil.which("google-chrome")):
+        pytest.skip("Chromium is not installed")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program, args=["--disable-gpu", "--disable-quic"])
+
+        def opened(path):
+            page, faults = browser.new_page(offline=True), []
+            page.on("pageerror", faults.append)
+            page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+            page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+            page.on(
+                "request",
+                lambda asked: (
+                    asked.is_navigation_request() or asked.url.startswith("data:") or faults.append(asked.url)
+                ),
+            )
+            page.goto(path.as_uri())
+            return page, faults
+
+        yield opened

@@ -4,6 +4,7 @@ import re
 import subprocess
 from pathlib import Path
 
+import av
 import numpy as np
 import pytest
 import soundfile
@@ -19,6 +20,7 @@ from leitai.recognition.wenet import their_names
 from leitai.training.export import export_graph
 
 ROOT = Path(__file__).resolve().parent.parent
+MODELS = ROOT / "tests" / "data" / "format1"
 SHARED = ROOT.parent / "shared"
 SHARED_DATA = SHARED / "data"
 CONF = ROOT / "egs" / "iflytek_dialect" / "conf"
@@ -113,6 +115,17 @@ def beeps(hz, seconds=1.0, rate=16000, seed=0):
     rng = np.random.default_rng(seed)
     gate = np.sin(2 * np.pi * (4 * times + rng.random())) > 0
     return (0.3 * gate * np.sin(2 * np.pi * hz * times) + 0.003 * rng.standard_normal(len(times))).astype(np.float32)
+
+
+def write_encoded(path, audio, rate):
+    """(channels, time), in a format that soundfile does not write."""
+    with av.open(str(path), "w") as container:
+        codec = {".m4a": "aac", ".webm": "libopus", ".wma": "wmav2"}[path.suffix]
+        layout, bit_rate = "stereo" if len(audio) == 2 else "mono", min(64_000, 4 * rate) * len(audio)
+        stream = container.add_stream(codec, rate=rate, layout=layout, bit_rate=bit_rate)
+        frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(audio, np.float32), format="fltp", layout=layout)
+        frame.sample_rate, frame.pts = rate, 0
+        container.mux([*stream.encode(frame), *stream.encode(None)])
 
 
 def write_table(path, rows, delimiter="\t"):

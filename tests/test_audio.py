@@ -1,24 +1,14 @@
-import av
 import numpy as np
 import pytest
 import soundfile
 
 from leitai.audio import AudioError, AudioSource, find_audio, inspect_audio, read_audio
 from leitai.errors import UserError
-from tests.helpers import beeps
+from tests.helpers import beeps, write_encoded
 
 
 def stereo(rate, seconds=2.0):
     return np.stack([beeps(500, seconds, rate), beeps(1500, seconds, rate)])
-
-
-def write_encoded(path, audio, rate):
-    with av.open(str(path), "w") as container:
-        codec = {".m4a": "aac", ".webm": "libopus", ".wma": "wmav2"}[path.suffix]
-        stream = container.add_stream(codec, rate=rate, layout="stereo", bit_rate=128_000)
-        frame = av.AudioFrame.from_ndarray(audio, format="fltp", layout="stereo")
-        frame.sample_rate, frame.pts = rate, 0
-        container.mux([*stream.encode(frame), *stream.encode(None)])
 
 
 def peak_hz(samples, rate):

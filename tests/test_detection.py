@@ -9,6 +9,7 @@ import torch
 
 from leitai.config import read_yaml
 from leitai.data.corpus import ReadOptions
+from leitai.data.disk_list import DiskList
 from leitai.data.features import store_features
 from leitai.data.manifests import read_cuts
 from leitai.data.readers import read_corpus
@@ -93,7 +94,7 @@ def test_the_contrastive_loss_is_low_where_edges_look_like_their_own_side():
 
 def test_balancing_repeats_rare_kinds():
     clips = [Clip(str(n), "train", [int(n < 1), int(n == 1 or n == 2), 0, int(2 < n < 7), 0], {}) for n in range(9)]
-    assert "".join(clip.utt for clip in balanced(clips, 3)) == "0001122345678"
+    assert "".join(clip.utt for clip in balanced(DiskList(clips), 3)) == "0001122345678"
 
 
 def test_the_label_files_with_commas_in_their_text(tmp_path):

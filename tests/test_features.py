@@ -6,7 +6,7 @@ import pytest
 from leitai.data.extractors import default_backend, extractor
 from leitai.data.feature_store import FeatureStore
 from leitai.data.features import store_features
-from leitai.data.manifests import cuts_with_audio, read_cuts, share_of_job
+from leitai.data.manifests import cuts_with_audio, job_cuts, read_cuts, share_of_job
 from leitai.errors import UserError
 from leitai.runtime.frontend import Frontend, normalized
 from tests.helpers import beeps
@@ -75,7 +75,8 @@ def test_fixed_length_crops(seconds):
 def test_jobs_store_everything_once_in_a_few_files(lab, tmp_path):
     cuts, frontend = read_cuts(lab.manifests), Frontend(num_bins=24)
     for job in (1, 2, 3):
-        store_features(share_of_job(cuts, job, 3), frontend, True, tmp_path, job)
+        assert [c.id for c in job_cuts(lab.manifests, None, job, 3)] == [c.id for c in share_of_job(cuts, job, 3)]
+        store_features(job_cuts(lab.manifests, None, job, 3), frontend, True, tmp_path, job)
     store = FeatureStore(tmp_path)
     store.check(len(cuts))
     assert len(list(tmp_path.iterdir())) == 7

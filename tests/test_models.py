@@ -85,6 +85,7 @@ def test_the_margin_widens_the_true_classes_angle_only():
 
 def test_a_transcript_longer_than_its_frames_leaves_the_loss_finite(lab):
     task = lab.task(loss={"phone_weight": 1})
+    task.examples["train"] = list(task.examples["train"])
     task.examples["train"][0] = task.examples["train"][0]._replace(phones=(1, 2) * 200)
     task.examples["train"][1] = task.examples["train"][1]._replace(phones=())
     task.loss(task.make_batch("train", [0, 1, 2], None), "classifier", 0).backward()

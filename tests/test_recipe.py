@@ -72,7 +72,7 @@ def test_a_second_run_skips_everything(demo):
 def test_stage_reruns_from_there_with_the_same_scores(demo):
     before = results(demo.exp)
     done = recipe("--work-dir", demo.work, "--stage", "5", "--stop_stage=6", "--nj", "1")
-    assert steps(done, "done") == ["5", "6"] and results(demo.exp) == before
+    assert steps(done, "done") == ["5", "6", "6"] and results(demo.exp) == before
 
 
 def test_another_configuration_needs_another_tag(demo):

@@ -1,4 +1,4 @@
-"""The Slurm launcher, against a real cluster of one node on 127.0.0.1."""
+"""The Slurm launcher, against a real cluster of two nodes on 127.0.0.1."""
 
 import os
 import re
@@ -17,19 +17,19 @@ from tests.test_distributed import until
 from tests.test_step_runner import sharded
 
 PROGRAMS = ("munged", "mungekey", "slurmctld", "slurmd", "sbatch", "unshare")
+NODES = ("first", "second")
 CONFIGURATION = """
 ClusterName=test
 SlurmctldHost=localhost(127.0.0.1)
 SlurmctldPort={ports[0]}
-SlurmdPort={ports[1]}
 CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
 SlurmUser=root
 AuthType=auth/munge
 AuthInfo=socket={folder}/munge.socket,cred_expire=5
 StateSaveLocation={folder}/state
-SlurmdSpoolDir={folder}/spool
+SlurmdSpoolDir={folder}/spool_%n
 SlurmctldPidFile={folder}/controller.pid
-SlurmdPidFile={folder}/node.pid
+SlurmdPidFile={folder}/%n.pid
 ProctrackType=proctrack/linuxproc
 TaskPlugin=task/none
 MpiDefault=none
@@ -40,9 +40,11 @@ SelectTypeParameters=CR_CPU_Memory
 DefMemPerCPU=100
 ReturnToService=2
 GresTypes=gpu
-NodeName=localhost NodeAddr=127.0.0.1 CPUs=16 RealMemory=64000 Gres=gpu:2
-PartitionName=cpu Nodes=localhost Default=YES
-PartitionName=gpu Nodes=localhost
+NodeName=DEFAULT CPUs=16 RealMemory=64000
+NodeName=first NodeHostname=localhost NodeAddr=127.0.0.1 Port={ports[1]} Gres=gpu:2
+NodeName=second NodeHostname=localhost NodeAddr=127.0.0.1 Port={ports[2]}
+PartitionName=cpu Nodes=first,second Default=YES
+PartitionName=gpu Nodes=first
 """
 
 
@@ -61,9 +63,10 @@ def cluster():
     with tempfile.TemporaryDirectory() as name:
         folder, daemons = Path(name), []
         environment = ENVIRONMENT | {"SLURM_CONF": f"{folder}/slurm.conf", "LEITAI_LAUNCHER": "slurm"}
-        (folder / "slurm.conf").write_text(CONFIGURATION.format(folder=folder, ports=[free_port(), free_port()]))
-        (folder / "gres.conf").write_text("Name=gpu File=/dev/null\nName=gpu File=/dev/zero\n")
-        (folder / "spool").mkdir()
+        (folder / "slurm.conf").write_text(CONFIGURATION.format(folder=folder, ports=[free_port() for _ in range(3)]))
+        (folder / "gres.conf").write_text("NodeName=first Name=gpu File=/dev/null,/dev/zero\n")
+        for node in NODES:
+            (folder / f"spool_{node}").mkdir()
         run("mungekey", "--keyfile", folder / "munge.key")
         files = [f"--{key}-file={folder}/munge.{key}" for key in ("key", "pid", "seed")]
         # Slurm listens on the address of the machine's name, so the daemons see it named localhost.
@@ -73,8 +76,9 @@ def cluster():
                 subprocess.Popen(["munged", "--foreground", "--force", f"--socket={folder}/munge.socket", *files])
             )
             until((folder / "munge.socket").exists)
-            daemons += [subprocess.Popen([*renamed, each, "-D"], env=environment) for each in ("slurmctld", "slurmd")]
-            until(lambda: b"idle\n" in subprocess.run(["sinfo", "-ho%t"], env=environment, capture_output=True).stdout)
+            for daemon in (["slurmctld"], *(["slurmd", "-N", node] for node in NODES)):
+                daemons.append(subprocess.Popen([*renamed, *daemon, "-D"], env=environment))
+            until(lambda: subprocess.run(["sinfo", "-ho%t"], env=environment, capture_output=True).stdout == b"idle\n")
             yield environment
             run("scancel", "--user=root", env=environment)
             until(lambda: not run("squeue", "-h", env=environment).stdout)
@@ -134,7 +138,9 @@ def test_a_job_that_outlived_its_run_keeps_a_second_out_and_ctrl_c_cancels(clust
     assert not run("squeue", "-h", env=cluster).stdout
 
 
-def test_a_recipe_runs_there_and_a_requeued_training_saves_and_resumes(cluster, lab, tmp_path):
+@pytest.mark.parametrize("nodes", [1, 2])
+def test_a_recipe_runs_there_and_a_requeued_training_saves_and_resumes(cluster, lab, tmp_path, nodes):
+    cluster = cluster | {"LEITAI_NODES": str(nodes), "GLOO_SOCKET_IFNAME": "lo"}
     (tmp_path / "tiny.yaml").write_text(TINY_SYSTEM)
     options = [
         "--corpus",
@@ -142,7 +148,7 @@ def test_a_recipe_runs_there_and_a_requeued_training_saves_and_resumes(cluster, 
         "--train-config",
         tmp_path / "tiny.yaml",
         "--set",
-        "train.epochs=200",
+        "train.epochs=80",
         "--nj",
         "2",
     ]
@@ -170,6 +176,7 @@ def test_a_recipe_runs_there_and_a_requeued_training_saves_and_resumes(cluster, 
     assert process.returncode == 0, said
     (saved,) = re.findall(r"stopped after step (\d+)", (exp / "log" / "train.log.old").read_text())
     assert f"resuming after step {saved} " in said
+    assert ("on 2 × " in said) == (nodes == 2)
     assert results(exp)["sets"]["test"]["accuracy"] == 100
 
 

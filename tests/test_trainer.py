@@ -55,14 +55,14 @@ def same_weights(first, second):
 
 def interrupt_at(monkeypatch, *calls):
     """Ctrl-C during these training steps, counted over all runs."""
-    train_step, count = Trainer._train_step, iter(range(1, 10**6))
+    train_step, count = Trainer.train_step, iter(range(1, 10**6))
 
     def step(self, batches):
         if next(count) in calls:
             os.kill(os.getpid(), signal.SIGINT)
         return train_step(self, batches)
 
-    monkeypatch.setattr(Trainer, "_train_step", step)
+    monkeypatch.setattr(Trainer, "train_step", step)
 
 
 class Regression:
@@ -231,7 +231,7 @@ def test_batches_hold_everything_once_within_their_seconds(count):
     seconds = np.random.default_rng(count).uniform(0.5, 10, count)
     plan = BatchPlan(seconds, batch_seconds=60)
     for epoch in range(3):
-        batches = plan.batches(seed=0, epoch=epoch)
+        batches = list(plan.batches(seed=0, epoch=epoch))
         assert len(batches) == len(plan) and sorted(np.concatenate(batches)) == list(range(count))
         assert all(len(batch) >= 2 and len(batch) * seconds[batch].max() <= 60 for batch in batches)
     assert count < 1000 or sorted(plan.batches(0, 0)) != sorted(plan.batches(0, 1))

@@ -7,6 +7,8 @@ recipe_dir=$(cd "$(dirname "$recipe_script")" && pwd)
 typed_arguments=("$@")
 . "$(dirname "${BASH_SOURCE[0]}")/../path.sh"
 require_python
+launched_by_top=${LEITAI_TREE:+true}
+unset LEITAI_TREE # the top run.sh sets it, so that a copy of a recipe finds this file
 
 recipe=""             # the recipe to run, for the top run.sh
 corpus=""             # the release as it unpacks, a Kaldi data directory or a table; by default from conf/db.sh
@@ -23,6 +25,7 @@ ngpu=""               # GPUs to train on, of each machine; by default one, if th
 encoding=utf-8        # of the corpus's text files
 pcm_format=s16le,16000,1  # ENCODING,RATE,CHANNELS of .pcm and .raw files
 allow_commands=false  # run the commands in a wav.scp
+report_audio=true     # false leaves the corpus's audio out of report.html, so that it may be passed on
 . "$LEITAI_ROOT/utils/parse_options.sh"
 
 [[ -z $recipe || $recipe_dir == */"$recipe" ]] || die "--recipe $recipe: this is the script of another recipe"
@@ -45,9 +48,13 @@ own_folder() {
 
 . "$LEITAI_ROOT/conf/db.sh"
 . "$LEITAI_ROOT/conf/cmd.sh"
-db_variable=${recipe^^}
+# A user's own recipe may have any name, even that of a variable such as HOME, and so has none in db.sh.
+shipped=false db_variable=LEITAI_NO_CORPUS
+[[ ! $recipe_dir -ef $LEITAI_ROOT/egs/$recipe ]] || shipped=true
+! $shipped || ! grep -qF "export ${recipe^^}=" "$LEITAI_ROOT/conf/db.sh" || db_variable=${recipe^^}
 download=${download:-false} # an option of the recipes whose corpus is public
 [ -z "${download_url:-}" ] || download=true
+! $shipped || ! is_installed || work_dir=${work_dir:-$recipe}
 work_dir=$(absolute "${work_dir:-$recipe_dir}")
 if $demo && [ -n "$corpus" ]; then
   die "--demo makes its own corpus, so it does not go with --corpus"
@@ -62,7 +69,7 @@ else
   work_dir=$(own_folder "$work_dir/demo")
   corpus=$work_dir/corpus
 fi
-$demo || $download || [ -e "$corpus" ] || die "the corpus $corpus does not exist. Correct --corpus, or $db_variable in conf/db.sh."
+$demo || $download || [ -e "$corpus" ] || die "the corpus $corpus does not exist. Correct --corpus$(! $shipped || echo ", or $db_variable in conf/db.sh")."
 
 if $demo; then
   corpus_name=demo
@@ -181,10 +188,30 @@ step() {
   [ ! -s "${!#}/problems.txt" ] || problem_lists+=("${!#}/problems.txt")
 }
 
+# report LAYOUT FOLDER...: ends stage 6. The recipe's published figures are for a corpus of that layout.
+report() {
+  reaches 6 || return 0
+  local stage=$stage published=()
+  [ "$stage" != 7 ] || stage="" # a submission does not depend on it
+  [ ! -f "$recipe_dir/RESULTS.md" ] || published=(--published "$recipe_dir/RESULTS.md")
+  python3 -Pm leitai.bin.show_results "$exp/results.json"
+  step 6 report python3 -Pm leitai.bin.report --audio "$report_audio" "${published[@]}" --official "$1" \
+    "$exp/results.json" "${@:2}" "$exp/report.html"
+  [ -z "${LEITAI_SCORED:-}" ] || printf %s "$exp" >"$LEITAI_SCORED" # for the top run.sh's table
+}
+
 # The command that was typed, starting at another stage.
 command_from() {
   local word previous=
-  printf 'bash %q' "$recipe_script"
+  if is_installed && $shipped; then
+    printf 'leitai run --recipe %q' "$recipe"
+  elif is_installed; then
+    printf 'leitai run --recipe %q' "$recipe_dir"
+  elif ! $shipped && [ -n "$launched_by_top" ]; then
+    printf 'bash %q --recipe %q' "$LEITAI_ROOT/run.sh" "$recipe_dir"
+  else
+    printf 'bash %q' "$recipe_script"
+  fi
   for word in "${typed_arguments[@]}"; do
     [[ $word == --stage || $word == --stage=* || $previous == --stage ]] || printf ' %q' "$word"
     previous=$word

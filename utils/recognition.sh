@@ -67,7 +67,7 @@ make_recognizer() {
     --encoding "$encoding" "$network" "$data/manifests" "$exp/model"
 }
 
-# Stages 5 to 7.
+# decode_and_score LAYOUT: stages 5 to 7.
 decode_and_score() {
   if [ -n "$whisper" ]; then
     # Each job holds a Whisper of its own, and a large one takes 6 GB.
@@ -78,6 +78,6 @@ decode_and_score() {
       --encoding "$encoding" "$exp/model" "$data/manifests" "$exp/decode"
   fi
   step 6 score python3 -Pm leitai.bin.score_text "$data/manifests" "$exp/decode" "$exp/results.json"
-  ! reaches 6 || python3 -Pm leitai.bin.show_results "$exp/results.json"
+  report "$1" "$data/manifests" "$exp/decode"
   step 7 submit python3 -Pm leitai.bin.submit_text "$data/manifests" "$exp/decode" "$exp/submission.txt"
 }

@@ -6,4 +6,12 @@ set -euo pipefail
 . "$(dirname "${BASH_SOURCE[0]}")/../path.sh"
 
 require_python
-python3 "$LEITAI_ROOT/utils/setup_env.py" "$@"
+if is_installed; then
+  # The environment is the user's, and nothing is written into it. Each extra is the package of its name.
+  for package in "$@"; do
+    [[ $package == --* ]] || python3 -c 'import importlib.util, sys; sys.exit(not importlib.util.find_spec(sys.argv[1]))' "$package" ||
+      die "this run needs $package. Install it: pip install $package"
+  done
+else
+  python3 "$LEITAI_ROOT/utils/setup_env.py" "$@"
+fi

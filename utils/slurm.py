@@ -48,14 +48,17 @@ def submit(options: argparse.Namespace, tasks: list[int], name: str, output: Pat
     """`tasks` are places in the array, from 1."""
     threads, gpus = options.num_threads or 1, int(options.gpu or 0)
     asked = [f"--job-name={name}", f"--output={str(output).replace('%', '%%')}", f"--cpus-per-task={threads}"]
-    asked += ["--parsable", "--requeue", "--open-mode=append", "--export=ALL", "--nodes=1", "--ntasks=1"]
+    asked += ["--parsable", "--requeue", "--open-mode=append", "--export=ALL"]
+    asked += [f"--nodes={options.nodes}", "--ntasks-per-node=1"]
     asked += site_options(options.config, gpus > 0) + [f"--gres=gpu:{gpus}"] * bool(gpus)
     asked += [f"--mem={options.mem}"] * bool(options.mem)
     if len(tasks) > 1:
         asked.append(f"--array={','.join(map(str, tasks))}" + f"%{options.max_jobs_run}" * bool(options.max_jobs_run))
     start = shlex.join([sys.executable, str(ROOT / "utils" / "run.py"), "--num-threads", str(threads)])
     only = '"$SLURM_ARRAY_TASK_ID"' if len(tasks) > 1 else tasks[0]
-    script = f"#!/bin/sh\nexec {start} --only {only} {shlex.join(options.words)}\n"
+    log, *command = options.words
+    words = options.words if options.nodes == 1 else [log, "bash", str(ROOT / "utils" / "on_nodes.sh"), *command]
+    script = f"#!/bin/sh\nexec {start} --only {only} {shlex.join(words)}\n"
     done = subprocess.run(["sbatch", *asked], input=os.fsencode(script), capture_output=True)
     if done.returncode:
         sys.exit(f"{os.fsdecode(done.stderr)}error: Slurm refused the job. Check conf/cmd.sh and {options.config}.")
@@ -107,9 +110,13 @@ def wait(name: str, followers: list[Follower]) -> None:
 
 def main() -> int:
     parser = run.make_parser(__doc__)
-    parser.add_argument("--config", type=Path, default=ROOT / "conf" / "slurm.conf", help="more options for sbatch")
+    site = os.environ.get("LEITAI_SLURM_CONF") or ROOT / "conf" / "slurm.conf"
+    parser.add_argument("--config", type=Path, default=site, help="more options for sbatch")
+    parser.add_argument("--nodes", type=int, default=1, help="run the command once on each of so many machines")
     options = parser.parse_args()
     array = run.make_jobs(options.words)
+    if options.nodes > 1 and array[0].log != Path(options.words[0]):
+        sys.exit("error: --nodes is for one command, and not for an array")
     first = array[0].log.absolute()
     name = f"leitai-{re.sub(r'[^A-Za-z0-9_]', '_', first.stem)}-{zlib.crc32(os.fsencode(first)):08x}"
     # A job outlives a run that was killed, and the experiment's lock does not reach its node.

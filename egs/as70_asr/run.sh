@@ -7,7 +7,8 @@ set -euo pipefail
 split=""        # AS-70's speaker split: challenge (the default) or paper; their scores do not compare
 simulate=false  # the corpus is fluent: add stutter to its dev and test speech, at each severity
 aligner=""      # a recogniser that finds the syllables for --simulate; by default they come from the signal
-. "$(dirname "${BASH_SOURCE[0]}")/../../utils/recognition.sh"
+# shellcheck source=utils/recognition.sh
+. "${LEITAI_TREE:-$(dirname "${BASH_SOURCE[0]}")/../..}/utils/recognition.sh"
 . "$LEITAI_ROOT/local/as70/recipe.sh"
 open_recognition
 
@@ -15,4 +16,4 @@ make_corpus
 # The target is what the speaker meant to say: the text without repetitions and fillers.
 prepare_text local.as70.layout --split "$split" --text-rules local.as70.markup
 make_recognizer
-decode_and_score
+decode_and_score as70

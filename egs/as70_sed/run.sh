@@ -8,7 +8,8 @@ split=""        # AS-70's speaker split: challenge (the default) or paper; their
 simulate=false  # the corpus is fluent: add stutter to its dev and test speech, at each severity
 aligner=""      # a recogniser that finds the syllables for --simulate; by default they come from the signal
 model=""        # train nothing, and label the corpus with this model folder
-. "$(dirname "${BASH_SOURCE[0]}")/../../utils/recipe.sh"
+# shellcheck source=utils/recipe.sh
+. "${LEITAI_TREE:-$(dirname "${BASH_SOURCE[0]}")/../..}/utils/recipe.sh"
 . "$LEITAI_ROOT/local/as70/recipe.sh"
 open_with_models
 layout=(--layout "local.as70.clips,local.sep28k")
@@ -28,5 +29,5 @@ fi
 
 step 5 decode steps/in_jobs.sh "${jobs[@]}" -- leitai.bin.detect "${model:-$exp/model}" "$manifests" "$exp/decode"
 step 6 score python3 -Pm leitai.bin.score_events "$manifests" "$exp/decode" "$exp/results.json"
-! reaches 6 || python3 -Pm leitai.bin.show_results "$exp/results.json"
+report as70 "$manifests" "$exp/decode" "${model:-$exp/model}"
 step 7 submit python3 -Pm leitai.bin.submit_events "$manifests" "$exp/decode" "$exp/sed_hyps.txt"

@@ -10,7 +10,8 @@ rir=""           # RIRS_NOISES, or a folder or table of room responses; by defau
 pairs=250        # how many dev pairs and test pairs to make, where the corpus does not fix them
 whisper=""       # for WAcc: a size, a folder or none; by default large for the release, and otherwise none
 model=""         # train nothing, and restore the corpus with this model folder
-. "$(dirname "${BASH_SOURCE[0]}")/../../utils/recipe.sh"
+# shellcheck source=utils/recipe.sh
+. "${LEITAI_TREE:-$(dirname "${BASH_SOURCE[0]}")/../..}/utils/recipe.sh"
 
 input_paths extra_corpus noise rir
 [[ $whisper =~ ^(none|tiny|base|small|medium|large|)$ ]] || {
@@ -59,5 +60,5 @@ inputs=${held_out}_scores_$(checksum "$whisper")
 step 6 "score inputs" "${judging[@]}" "$held_out" "$inputs"
 step 6 "score outputs" "${judging[@]}" --restored "$exp/restored" --inputs "$inputs" "$held_out" "$exp/scores"
 step 6 results python3 -Pm leitai.bin.score_restoration "$model" "$held_out" "$inputs" "$exp/scores" "$exp/results.json"
-! reaches 6 || python3 -Pm leitai.bin.show_results "$exp/results.json"
+report ccf "$held_out" "$exp/restored" "$inputs" "$exp/scores"
 step 7 submit python3 -Pm local.ccf_restoration.submission "$model" "$held_out" "$exp/restored" "$exp/results.json" "$exp/submission"

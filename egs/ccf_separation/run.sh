@@ -11,7 +11,8 @@ rir=""           # RIRS_NOISES, or a folder or table of room responses; by defau
 mixtures=""      # how many test mixtures to simulate, for one microphone and for two; by default 200
 classical=false  # train nothing, and separate by multichannel NMF
 model=""         # train nothing, and separate the corpus with this model folder
-. "$(dirname "${BASH_SOURCE[0]}")/../../utils/recipe.sh"
+# shellcheck source=utils/recipe.sh
+. "${LEITAI_TREE:-$(dirname "${BASH_SOURCE[0]}")/../..}/utils/recipe.sh"
 
 input_paths extra_corpus instruments noise rir
 [[ $mixtures =~ ^[0-9]*$ ]] || die "--mixtures $mixtures: expected a whole number"
@@ -52,5 +53,5 @@ model=${model:-$exp/model}
 step 5 separate steps/in_jobs.sh "${jobs[@]}" -- leitai.bin.separate "$model" "$held_out" "$exp/separated"
 step 6 score steps/in_jobs.sh "${jobs[@]}" -- leitai.bin.judge_separation "$held_out" "$exp/separated" "$exp/scores"
 step 6 results python3 -Pm leitai.bin.score_separation "$model" "$held_out" "$exp/scores" "$exp/results.json"
-! reaches 6 || python3 -Pm leitai.bin.show_results "$exp/results.json"
+report ccf "$held_out" "$exp/separated" "$exp/scores"
 step 7 submit python3 -Pm local.ccf_separation.submission "$model" "$held_out" "$exp/separated" "$exp/results.json" "$exp/submission"

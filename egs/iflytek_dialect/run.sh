@@ -8,7 +8,8 @@ label=label               # the column to learn, such as gender
 cross_validate=false      # train once for each value of the `fold` column, and pool the scores
 fuse=()                   # TAG: instead of training, fuse this experiment with others; repeat it for each
 allow_outside_data=false  # make a submission even of a model that the challenge's rules forbid
-. "$(dirname "${BASH_SOURCE[0]}")/../../utils/recipe.sh"
+# shellcheck source=utils/recipe.sh
+. "${LEITAI_TREE:-$(dirname "${BASH_SOURCE[0]}")/../..}/utils/recipe.sh"
 
 [ "$label" = label ] || corpus_name+=_$label
 [ ${#fuse[@]} = 0 ] || tag_suffix+=_fusion
@@ -47,7 +48,7 @@ for fold in "${folds[@]}"; do
 done
 
 step 6 score python3 -Pm leitai.bin.score_classes "${decoded[@]}" "$exp/results.json"
-! reaches 6 || python3 -Pm leitai.bin.show_results "$exp/results.json"
+report iflytek "${decoded[@]}"
 
 # Cross-validation leaves no single model to submit. The rules ask for the accuracy on the training set too.
 if ! $cross_validate; then

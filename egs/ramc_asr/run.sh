@@ -6,7 +6,8 @@ set -euo pipefail
 
 download=false   # fetch RAMC (15 GB) into --corpus, unless it is there
 download_url=""  # fetch it from this mirror or archive file, and not from OpenSLR
-. "$(dirname "${BASH_SOURCE[0]}")/../../utils/recognition.sh"
+# shellcheck source=utils/recognition.sh
+. "${LEITAI_TREE:-$(dirname "${BASH_SOURCE[0]}")/../..}/utils/recognition.sh"
 open_recognition
 
 ! $demo || step 0 demo python3 -Pm local.ramc.demo "$LEITAI_ROOT/egs/ramc_diarization/conf/shared/simulation.yaml" "$corpus"
@@ -15,4 +16,4 @@ if $download && [ -z "$(ls -A "$corpus" 2>/dev/null)" ]; then
 fi
 prepare_text local.ramc.layout --text-rules local.ramc.text
 make_recognizer
-decode_and_score
+decode_and_score ramc

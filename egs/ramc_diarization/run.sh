@@ -16,7 +16,8 @@ reference=""              # of RAMC: dropped (the default), baseline or overlap
 model=""                  # train nothing, and decode the corpus with this model folder
 fuse=()                   # TAG: train nothing, and let this experiment vote with others; repeat it for each
 allow_outside_data=false  # make a RAMC submission even of a model that the challenge's rules forbid
-. "$(dirname "${BASH_SOURCE[0]}")/../../utils/recipe.sh"
+# shellcheck source=utils/recipe.sh
+. "${LEITAI_TREE:-$(dirname "${BASH_SOURCE[0]}")/../..}/utils/recipe.sh"
 . "$LEITAI_ROOT/local/ramc/open_experiment.sh"
 
 layout=(--layout "local.ramc.layout,local.celebrities,leitai.dialogues.folder")
@@ -80,6 +81,6 @@ fi
 step 5 decode steps/diarize.sh "${jobs[@]}" --speakers "$speakers" "${model:-$exp/model}" "$talks/dialogues" "$exp/decode"
 step 6 score python3 -Pm leitai.bin.score_turns --reference "$reference" "${trials[@]}" \
   "$talks/dialogues" "$exp/decode" "$exp/results.json"
-! reaches 6 || python3 -Pm leitai.bin.show_results "$exp/results.json"
+report ramc "$talks/dialogues" "$exp/decode"
 step 7 submit python3 -Pm local.ramc.submission --allow-outside-data "$allow_outside_data" \
   "$talks/dialogues" "$exp/decode" "$exp/submission.rttm"

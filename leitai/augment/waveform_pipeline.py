@@ -14,6 +14,9 @@ from leitai.runtime.frontend import Frontend, Normalization, rows_of
 
 
 class WaveformPipeline(FeaturePipeline):
+    def move_to(self, device: object) -> None:
+        """Such a network makes its own features."""
+
     def plain(self, utt: str) -> np.ndarray:
         return self.rows(utt)
 

@@ -15,7 +15,7 @@ def main() -> None:
     options = parser.parse_args()
     store = FeatureStore(options.features)
     store.check(sum(counts["utterances"] for counts in read_summary(options.manifests)["sets"].values()))
-    frames = sum(item.frames for item in store.items.values())
+    frames = int(store.items.table["frames"].sum())
     print(f"  {frames:,} frames of {len(store.items):,} utterances, by {store.about['extractor']}")
 
 

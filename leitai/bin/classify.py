@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from leitai.arguments import Parser
-from leitai.data.manifests import cuts_with_audio, read_cuts, share_of_job
+from leitai.data.manifests import cuts_with_audio, job_cuts
 from leitai.errors import run_main
 from leitai.runtime.classifier import Classifier
 from leitai.tasks.classification.hypotheses import Scores, write_answers
@@ -19,7 +19,7 @@ def main() -> None:
         parser.add_argument(name, type=Path)
     options = parser.parse_args()
     classifier = Classifier(options.model)
-    cuts = share_of_job(read_cuts(options.manifests, options.splits.split()), options.job, options.jobs)
+    cuts = job_cuts(options.manifests, options.splits.split(), options.job, options.jobs)
     by_utt, stopwatch = {}, Stopwatch()
     for cut, audio in cuts_with_audio(cuts):
         with stopwatch.decoding(cut.duration):

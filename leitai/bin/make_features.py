@@ -5,7 +5,7 @@ from pathlib import Path
 from leitai.arguments import Parser
 from leitai.config import read_yaml
 from leitai.data.features import store_features
-from leitai.data.manifests import read_cuts, share_of_job
+from leitai.data.manifests import job_cuts
 from leitai.errors import run_main
 from leitai.models.whisper import WhisperConfig
 from leitai.runtime.frontend import Frontend
@@ -21,14 +21,14 @@ def main() -> None:
     parser.add_argument("features", type=Path)
     options = parser.parse_args()
     settings = read_yaml(options.settings)
-    cuts = share_of_job(read_cuts(options.manifests), options.job, options.jobs)
+    cuts = job_cuts(options.manifests, None, options.job, options.jobs)
     whisper = (
         WhisperExtractor(whisper_parts(WhisperConfig(**settings["whisper"])).frozen) if "whisper" in settings else None
     )
-    store_features(
+    count = store_features(
         cuts, Frontend(**settings["frontend"]), settings["waveforms"], options.features, options.job, whisper
     )
-    print(f"stored {len(cuts)} utterances")
+    print(f"stored {count} utterances")
 
 
 if __name__ == "__main__":

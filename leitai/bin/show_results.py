@@ -2,6 +2,7 @@
 
 import importlib
 from pathlib import Path
+from typing import Any
 
 from leitai.arguments import Parser
 from leitai.data.summary import RESULTS_FORMAT_VERSION
@@ -18,12 +19,14 @@ FORMATTERS = {
 }
 
 
+def formatted(results: dict[str, Any]) -> str:
+    return str(importlib.import_module(FORMATTERS[results["task"]]).format_results(results))
+
+
 def main() -> None:
     parser = Parser(__doc__)
     parser.add_argument("results", type=Path)
-    results = read_json(parser.parse_args().results, RESULTS_FORMAT_VERSION)
-    formatter = importlib.import_module(FORMATTERS[results["task"]])
-    print(f"\n{formatter.format_results(results)}\n")
+    print(f"\n{formatted(read_json(parser.parse_args().results, RESULTS_FORMAT_VERSION))}\n")
 
 
 if __name__ == "__main__":

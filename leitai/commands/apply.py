@@ -4,18 +4,14 @@ import json
 import os
 import sys
 from argparse import Namespace
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, Protocol
 
-import numpy as np
-
-from leitai.audio import DEFAULT_PCM_FORMAT, AudioError, AudioSource, PcmFormat, find_files, only_audio, stream_audio
+from leitai.audio import DEFAULT_PCM_FORMAT, AudioError, AudioSource, PcmFormat, find_files, only_audio
 from leitai.data.rttm import recording_names
 from leitai.errors import UserError, some_of
-from leitai.runtime.card import is_wenet_folder, model_folder, read_card
-from leitai.runtime.frontend import Frontend, StreamResampler
+from leitai.runtime.card import model_folder, opening, task_of
 
 MOST_THREADS = 8
 OWN_OPTIONS = {
@@ -49,16 +45,6 @@ def output_names(files: list[Path]) -> dict[Path, str]:
     return dict(zip(audio, map(printable, recording_names(audio)), strict=True))
 
 
-def mono_blocks(source: AudioSource, frontend: Frontend) -> Iterator[np.ndarray]:
-    """A recording as the front end hears it, a few seconds at a time."""
-    resampler = None
-    for block, rate in stream_audio(source):
-        resampler = resampler or StreamResampler(rate, frontend.sample_rate)
-        yield resampler(frontend.one_channel(block))
-    if resampler:
-        yield resampler(np.zeros(0, np.float32), last=True)
-
-
 def apply_model(options: Namespace) -> int:
     pcm_format, out = options.pcm_format or DEFAULT_PCM_FORMAT, options.out
     pcm = PcmFormat.parse(pcm_format)
@@ -69,7 +55,8 @@ def apply_model(options: Namespace) -> int:
         from leitai.separation.folders import is_reference
 
         files = [file for file in files if file in options.audio or not is_reference(file)]
-    applier = _applier(task, model_folder(options.model), files, options, threads=max(cores // len(files), 1))
+    with opening(options.model):
+        applier = _applier(task, model_folder(options.model), files, options, threads=max(cores // len(files), 1))
     if out and out.exists() and not out.is_dir():
         raise UserError(f"--out {out} is a file. Name a folder.")
     if out and (taken := [name for name in applier.outputs if (out / name).exists()]):
@@ -114,7 +101,7 @@ def _audio_files(paths: list[Path], with_texts: bool) -> list[Path]:
 
 
 def _checked_task(model: Path, options: Namespace) -> str:
-    task = "recognition" if is_wenet_folder(model) else str(read_card(model)["task"]).removeprefix("token_")
+    task = task_of(model)
     if task not in OWN_OPTIONS:
         raise UserError(f"{model} is one part of a model. Name the whole, exp/<tag>/model.")
     for other, names in OWN_OPTIONS.items():

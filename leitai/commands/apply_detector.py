@@ -3,9 +3,10 @@
 from pathlib import Path
 from typing import Any
 
-from leitai.audio import AudioSource
-from leitai.commands.apply import mono_blocks, output_names, printable
+from leitai.audio import AudioSource, stream_audio
+from leitai.commands.apply import output_names, printable
 from leitai.files import write_json, write_lines
+from leitai.runtime.frontend import mono_blocks
 from leitai.stutter.detector import Detector
 from leitai.stutter.events import NAMES, Event
 from leitai.stutter.reports import per_minute, textgrid_lines
@@ -19,7 +20,7 @@ class DetectorApplier:
         self.outputs = [name + suffix for name in self.names.values() for suffix in (".json", ".TextGrid")]
 
     def answer(self, source: AudioSource) -> tuple[list[Event], float]:
-        return self.detector.events(mono_blocks(source, self.detector.frontend))
+        return self.detector.events(mono_blocks(stream_audio(source), self.detector.frontend))
 
     def report(self, file: Path, answer: tuple[list[Event], float]) -> tuple[dict[str, Any], list[str]]:
         events, seconds = answer[0], max(round(answer[1], 3), 0.001)

@@ -5,8 +5,8 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from leitai.audio import AudioSource
-from leitai.commands.apply import mono_blocks, output_names, printable
+from leitai.audio import AudioSource, stream_audio
+from leitai.commands.apply import output_names, printable
 from leitai.errors import UserError, some_of
 from leitai.files import read_lines, write_lines
 from leitai.recognition.recognizer import Recognizer
@@ -14,6 +14,7 @@ from leitai.recognition.settings import Search
 from leitai.recognition.text import STUTTER_MARKUP, normalized, words
 from leitai.recognition.text_files import write_texts
 from leitai.recognition.transcript import Word, ctm_lines, srt_lines, text_of
+from leitai.runtime.frontend import mono_blocks
 
 TEXT_FILE = "hyp.txt"
 
@@ -34,9 +35,12 @@ class RecognizerApplier:
 
     def answer(self, source: AudioSource) -> list[Word]:
         if not self.options.align:
-            return self.recognizer.transcribe(mono_blocks(source, self.recognizer.frontend), [self.search])[0]
+            return self.recognizer.transcribe(
+                mono_blocks(stream_audio(source), self.recognizer.frontend), [self.search]
+            )[0]
         return self.recognizer.align(
-            mono_blocks(source, self.recognizer.frontend), self._known_text(Path(source.location).with_suffix(".txt"))
+            mono_blocks(stream_audio(source), self.recognizer.frontend),
+            self._known_text(Path(source.location).with_suffix(".txt")),
         )
 
     def report(self, file: Path, answer: list[Word]) -> tuple[dict[str, Any], list[str]]:

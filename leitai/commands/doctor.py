@@ -11,14 +11,15 @@ from importlib import metadata, util
 from pathlib import Path
 from typing import NamedTuple
 
-ROOT = Path(__file__).resolve().parents[2]
+from leitai.tree import IS_INSTALLED, ROOT, install_command
+
 OK, NOTE, PROBLEM = "ok", "note", "PROBLEM"
 NEEDED = ("torch", "lhotse", "onnx", "onnxruntime", "av", "soundfile", "soxr", "pydantic", "tensorboard")
 OPTIONAL = {
-    "transformers": "for Whisper: bash utils/setup.sh --extra transformers",
-    "pesq": "for restoration's PESQ: bash utils/setup.sh --extra pesq",
+    "transformers": f"for Whisper: {install_command('transformers')}",
+    "pesq": f"for restoration's PESQ: {install_command('pesq')}",
     "k2": "to train a transducer: docs/recognition.md says how to get it",
-    "kaldifeat": "another source of the same filterbanks: bash utils/install_kaldifeat.sh",
+    "kaldifeat": f"another source of the same filterbanks: bash {ROOT / 'utils' / 'install_kaldifeat.sh'}",
 }
 GB = 1e9
 FILES_TRIED = 20
@@ -40,7 +41,7 @@ def doctor(options: Namespace) -> int:
         for recipe, corpus in corpora(options.recipe, options.corpus).items():
             findings, own_hours = corpus_findings(recipe, corpus, options.pcm_format)
             found, hours = found + findings, hours + own_hours
-        found += [*disks(options.work_dir or ROOT / "egs", hours), *launcher()]
+        found += [*disks(options.work_dir or (Path.cwd() if IS_INSTALLED else ROOT / "egs"), hours), *launcher()]
     for level, text in found:
         print(f"{level:8} {text}")
     return int(any(level == PROBLEM for level, _ in found))
@@ -116,17 +117,8 @@ def corpus_findings(recipe: str, corpus: Path, pcm_format: str | None) -> tuple[
     from leitai.errors import UserError, some_of
 
     with tempfile.TemporaryDirectory() as scratch:
-        stage_0 = [
-            "bash",
-            ROOT / "egs" / recipe / "run.sh",
-            "--corpus",
-            corpus,
-            "--stop-stage",
-            "0",
-            "--work-dir",
-            scratch,
-        ]
-        done = subprocess.run(list(map(str, stage_0)), capture_output=True, text=True)
+        stage_0 = [f"--recipe={recipe}", f"--corpus={corpus}", "--stop-stage=0", f"--work-dir={scratch}"]
+        done = subprocess.run(["bash", ROOT / "run.sh", *stage_0], capture_output=True, text=True)
     if done.returncode:
         said = done.stderr.partition("error: ")[2].partition("\nStage 0")[0].strip() or done.stderr.strip()
         return [Finding(PROBLEM, f"{recipe}: {said}")], 0.0

@@ -1,19 +1,18 @@
 """Audio that can be read from any point. A WAV or FLAC file stays where it is, and the rest is decoded once."""
 
-import hashlib
 import zlib
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import soundfile
 
-from leitai.data.manifests import cuts_with_audio, read_cuts, share_of_job, source_of
+from leitai.data.disk_list import DiskList, streamed_digest
+from leitai.data.manifests import cuts_with_audio, job_cuts, source_of
 from leitai.data.summary import DATA_FORMAT_VERSION, read_summary
 from leitai.errors import UserError
-from leitai.files import read_json, read_jsonl, write_json, write_jsonl
+from leitai.files import read_json, stream_jsonl, write_json, write_jsonl
 from leitai.runtime.frontend import fitted, resample
 
 if TYPE_CHECKING:
@@ -27,8 +26,7 @@ BAND_RANGE_DB, BAND_FRAME = 65, 512
 BAND_MARGIN = 0.95
 
 
-@dataclass(frozen=True, slots=True)
-class BankItem:
+class BankItem(NamedTuple):
     utt: str
     split: str
     file: str  # absolute, or in the bank's folder
@@ -48,7 +46,8 @@ class AudioBank:
     def __init__(self, folder: Path) -> None:
         read_json(folder / BANK_FILE, DATA_FORMAT_VERSION)
         self.folder = folder
-        self.items = sorted(_read_index(folder), key=lambda item: item.utt)
+        items = DiskList(_read_index(folder))
+        self.items = items.at(np.argsort(np.array([item.utt for item in items], object)))
 
     def read(self, item: BankItem, start: float, length: int, rate: float) -> np.ndarray:
         """`length` mono samples at `rate`, from `start` seconds on, with zeros past the item's end."""
@@ -62,14 +61,14 @@ class AudioBank:
 
 
 def digest_of(items: Sequence[BankItem]) -> str:
-    return hashlib.sha256(repr([(item.utt, item.checksum) for item in items]).encode()).hexdigest()
+    return streamed_digest(((item.utt, item.checksum) for item in items), repr)
 
 
 def store_job(manifests: Path, folder: Path, job: int, jobs: int, splits: Sequence[str] = TRAINED_WITH) -> None:
     (folder / str(job)).mkdir(parents=True, exist_ok=True)
     items: list[BankItem] = []
     for split in splits:
-        for cut, audio in cuts_with_audio(share_of_job(read_cuts(manifests, [split]), job, jobs)):
+        for cut, audio in cuts_with_audio(job_cuts(manifests, [split], job, jobs)):
             samples, rate = audio.mean(axis=0), cut.sampling_rate
             file, first = source_of(cut).location, round(cut.start * rate)
             if not _seekable(cut):
@@ -78,11 +77,11 @@ def store_job(manifests: Path, folder: Path, job: int, jobs: int, splits: Sequen
             columns = {name: cell for name, cell in cut.supervisions[0].custom.items() if cell}
             facts = (len(samples), rate, bandwidth(samples, rate), zlib.crc32(samples.tobytes()))
             items.append(BankItem(cut.id, split, file, first, *facts, columns))
-    write_jsonl(folder / f"index.{job}.jsonl", map(asdict, items))
+    write_jsonl(folder / f"index.{job}.jsonl", map(BankItem._asdict, items))
 
 
 def finish_bank(manifests: Path, folder: Path, splits: Sequence[str] = TRAINED_WITH) -> None:
-    sets, found = read_summary(manifests)["sets"], len(_read_index(folder))
+    sets, found = read_summary(manifests)["sets"], sum(1 for _ in _read_index(folder))
     if found != (expected := sum(sets[split]["utterances"] for split in splits if split in sets)):
         raise UserError(f"{folder} holds {found} of {expected} utterances")
     write_json(folder / BANK_FILE, {"items": found}, DATA_FORMAT_VERSION)
@@ -95,8 +94,8 @@ def bandwidth(samples: np.ndarray, rate: int) -> float:
     return BAND_MARGIN * float(last) * rate / BAND_FRAME
 
 
-def _read_index(folder: Path) -> list[BankItem]:
-    return [BankItem(**row) for path in folder.glob("index.*.jsonl") for row in read_jsonl(path)]
+def _read_index(folder: Path) -> Iterator[BankItem]:
+    return (BankItem(**row) for path in folder.glob("index.*.jsonl") for row in stream_jsonl(path))
 
 
 def _seekable(cut: "DataCut") -> bool:

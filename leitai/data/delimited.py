@@ -2,16 +2,21 @@
 
 import csv
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from leitai.errors import UserError
-from leitai.files import read_lines
+from leitai.files import MOST_TEXT_BYTES, read_lines, write_lines
 
 DELIMITERS = "\t,;|"
 MOST_TITLE_LINES = 20
+# A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
+FORMULA = re.compile(r"'*[=+@-]")
+NUMBER = re.compile(r"-?[\d.]+(e[+-]?\d+)?")
 QUOTED_CELL = re.compile(r'"((?:[^"]|"")*)"')
+
+csv.field_size_limit(MOST_TEXT_BYTES)  # an hour's transcript may be one cell
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,21 @@ class Table:
 
 def column_name(typed: str) -> str:
     return " ".join(typed.split()).lower()
+
+
+def write_table(path: Path, rows: Iterable[Iterable[object]]) -> None:
+    """A TSV file. `as_written` undoes what keeps its cells from being taken for formulas."""
+
+    def guarded(cell: str) -> str:
+        if cell.startswith('"'):
+            return '"' + cell.replace('"', '""') + '"'
+        return "'" + cell if FORMULA.match(cell) and not NUMBER.fullmatch(cell) else cell
+
+    write_lines(path, ("\t".join(guarded(str(cell)) for cell in row) for row in rows))
+
+
+def as_written(cell: str) -> str:
+    return cell[1:] if cell[:1] == "'" and FORMULA.match(cell) else cell
 
 
 def read_table(
@@ -68,7 +88,7 @@ def read_table(
                 f"{origin}: {len(cells)} cells, but the header has {len(columns)}. "
                 f"Put a cell that holds {delimiter!r} in double quotes."
             )
-        rows.append(Row(origin, {name: cell for name, cell in zip(columns, cells, strict=False) if name}))
+        rows.append(Row(origin, {name: as_written(cell) for name, cell in zip(columns, cells, strict=False) if name}))
     return Table([name for name in columns if name], rows)
 
 

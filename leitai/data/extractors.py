@@ -55,10 +55,21 @@ def _kaldifeat(frontend: Frontend) -> Extractor:
     return lambda samples: fbank(torch.from_numpy(samples)).numpy()
 
 
+def batch_extractor(frontend: Frontend) -> torch.nn.Module:
+    """A layer from 16-bit values (items, time) to log-mels (items, frames, bins), before their floor."""
+    layer: torch.nn.Module = _lhotse_fbank(frontend).extractor
+    return layer
+
+
 def _lhotse(frontend: Frontend) -> Extractor:
+    fbank = _lhotse_fbank(frontend)
+    return lambda samples: fbank.extract(samples, frontend.sample_rate)
+
+
+def _lhotse_fbank(frontend: Frontend) -> Fbank:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # of snip_edges: frame counts are stored, never derived from durations
-        fbank = Fbank(
+        return Fbank(
             FbankConfig(
                 sampling_rate=frontend.sample_rate,
                 frame_length=frontend.frame_length_ms / 1000,
@@ -72,4 +83,3 @@ def _lhotse(frontend: Frontend) -> Extractor:
                 use_fft_mag=frontend.spectrum == "magnitude",
             )
         )
-    return lambda samples: fbank.extract(samples, frontend.sample_rate)

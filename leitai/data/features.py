@@ -1,6 +1,8 @@
 """Stage 2: compute and store one job's features."""
 
+import json
 import zlib
+from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 
@@ -12,22 +14,22 @@ from leitai.data.feature_store import FEATURE_TYPE, SAMPLE_TYPE, StoredItem
 from leitai.data.manifests import cuts_with_audio
 from leitai.data.summary import DATA_FORMAT_VERSION
 from leitai.errors import UserError
-from leitai.files import write_json, write_jsonl
+from leitai.files import write_json
 from leitai.runtime.frontend import FULL_SCALE, Frontend
 
 
 def store_features(
-    cuts: list[DataCut],
+    cuts: list[DataCut] | Iterator[DataCut],
     frontend: Frontend,
     keep_waveforms: bool,
     folder: Path,
     job: int,
     pretrained: Extractor | None = None,
-) -> None:
-    """The features are filterbanks, or else those of a `pretrained` network."""
+) -> int:
+    """The features are filterbanks, or else those of a `pretrained` network. Returns the number of items."""
     folder.mkdir(parents=True, exist_ok=True)
-    compute, items = pretrained or extractor(frontend), []
-    with (folder / f"archive.{job}.bin").open("wb") as archive:
+    compute, name, count = pretrained or extractor(frontend), f"archive.{job}.bin", 0
+    with (folder / name).open("wb") as archive, (folder / f"index.{job}.jsonl").open("w", encoding="utf-8") as index:
         for cut, audio in cuts_with_audio(cuts):
             try:
                 _check_channel(cut, frontend)
@@ -37,10 +39,10 @@ def store_features(
             features = compute(waveform).astype(FEATURE_TYPE)
             samples = np.clip(np.rint(waveform * FULL_SCALE), -FULL_SCALE, FULL_SCALE - 1).astype(SAMPLE_TYPE)
             frames, bins = features.shape
-            name, checksum = Path(archive.name).name, zlib.crc32(samples.tobytes())
-            items.append(StoredItem(cut.id, name, archive.tell(), frames, bins, len(samples), checksum))
+            item = StoredItem(cut.id, name, archive.tell(), frames, bins, len(samples), zlib.crc32(samples.tobytes()))
             archive.write(features.tobytes() + (samples.tobytes() if keep_waveforms else b""))
-    write_jsonl(folder / f"index.{job}.jsonl", map(asdict, items))
+            index.write(json.dumps(item._asdict(), ensure_ascii=False) + "\n")
+            count += 1
     about = {
         "frontend": asdict(frontend),
         "waveforms": keep_waveforms,
@@ -48,6 +50,7 @@ def store_features(
     }
     if job == 1:
         write_json(folder / "features.json", about, DATA_FORMAT_VERSION)
+    return count
 
 
 def _check_channel(cut: DataCut, frontend: Frontend) -> None:

@@ -5,10 +5,9 @@ import sys
 from collections.abc import Collection
 from pathlib import Path
 
-from leitai.data.delimited import read_table
+from leitai.data.delimited import read_table, write_table
 from leitai.data.speaker_splits import read_speaker_split, split_names
 from leitai.errors import UserError
-from leitai.files import write_lines
 from leitai.metrics.cer import GROUPS, named_groups
 from leitai.recognition.text_files import read_references
 
@@ -24,7 +23,7 @@ IDS = (
 def write_groups(folder: Path, groups: Groups) -> None:
     columns = [name for name in GROUPS if any(name in own for own in groups.values())]
     rows = [["utt", *columns], *([utt, *(own.get(name, "") for name in columns)] for utt, own in groups.items())]
-    write_lines(folder / GROUPS_FILE, map("\t".join, rows))
+    write_table(folder / GROUPS_FILE, rows)
 
 
 def groups_of(ids: Collection[str], table: Path | None, split: str | None, encoding: str) -> tuple[Groups, str | None]:

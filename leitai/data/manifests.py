@@ -3,19 +3,24 @@
 import gzip
 import hashlib
 import json
+from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import lhotse
 import numpy as np
-from lhotse import CutSet, MonoCut, MultiCut, Recording, SupervisionSegment
+from lhotse import MonoCut, MultiCut, Recording, SupervisionSegment
 from lhotse.cut.data import DataCut
+from lhotse.cut.set import deserialize_cut
 
 from leitai.audio import DEFAULT_PCM_FORMAT, AudioError, AudioInfo, AudioSource, read_audio
 from leitai.data.corpus import Utterance
-from leitai.data.summary import DATA_FORMAT_VERSION, SUMMARY_FILE, Reference, read_summary, write_references
+from leitai.data.disk_list import DiskList
+from leitai.data.listings import cut_rows
+from leitai.data.summary import DATA_FORMAT_VERSION, SUMMARY_FILE, Reference, write_references
 from leitai.files import read_lines, write_json, write_lines
 
 LABEL_KEY = "class_label"
@@ -111,33 +116,54 @@ def write_sets(
 
 
 def read_cuts(folder: Path, splits: Iterable[str] | None = None) -> list[DataCut]:
-    """The cuts of those of the splits that exist; by default, of all."""
-    present = read_summary(folder)["sets"]
-    wanted = [split for split in splits or present if split in present]
-    sets = [CutSet.from_file(folder / f"cuts_{split}.jsonl.gz") for split in wanted]
-    return [cut for cuts in sets if cuts is not None for cut in cuts]  # lhotse reads an empty file as None
+    return list(map(deserialize_cut, cut_rows(folder, splits)))
 
 
 def read_list(path: Path) -> list[str]:
     return [line for line in read_lines(path) if line]
 
 
+def job_cuts(folder: Path, splits: Iterable[str] | None, job: int, jobs: int) -> Iterator[DataCut]:
+    """Job 1..jobs' cuts, recording by recording."""
+    numbers: dict[str, int] = {}
+    seconds, owners = array("d"), array("q")
+
+    def noted(row: dict[str, Any]) -> dict[str, Any]:
+        owners.append(numbers.setdefault(row["recording"]["id"], len(numbers)))
+        if len(seconds) < len(numbers):
+            seconds.append(row["recording"]["duration"])
+        return row
+
+    rows = DiskList(map(noted, cut_rows(folder, splits)))
+    return map(deserialize_cut, rows.at(_share(seconds, owners, job, jobs)))
+
+
 def share_of_job(cuts: list[DataCut], job: int, jobs: int) -> list[DataCut]:
-    """Job 1..jobs' cuts. A recording stays with one job, so that it is decoded once."""
-    groups = sorted(_by_recording(cuts), key=lambda group: -group[0].recording.duration)
-    return [cut for group in groups[job - 1 :: jobs] for cut in group]
+    """`job_cuts`, of a list."""
+    groups = _by_recording(cuts)
+    owners = [number for number, group in enumerate(groups) for _ in group]
+    grouped, seconds = list(chain.from_iterable(groups)), [group[0].recording.duration for group in groups]
+    return [grouped[place] for place in _share(seconds, owners, job, jobs)]
 
 
-def cuts_with_audio(cuts: list[DataCut]) -> Iterator[tuple[DataCut, np.ndarray]]:
-    """Each cut with its samples, (channels, time), at the recording's rate."""
-    for group in _by_recording(cuts):
-        source, recording = source_of(group[0]), group[0].recording
-        audio, rate = read_audio(source)
-        if (rate, audio.shape[1]) != (recording.sampling_rate, recording.num_samples):
-            raise AudioError(f"{source.location} has changed since stage 1. Run again from --stage 1.")
-        for cut in group:
-            first = round(cut.start * rate)
-            yield cut, audio[np.atleast_1d(cut.channel), first : first + cut.num_samples]
+def _share(seconds: Sequence[float], owners: Sequence[int], job: int, jobs: int) -> np.ndarray:
+    """The places of a job's cuts. Recordings are dealt out whole, longest first, so that each is decoded once."""
+    turns = np.argsort(np.argsort(np.negative(seconds), kind="stable"))[np.asarray(owners, np.int64)]
+    own = np.flatnonzero(turns % jobs == job - 1)
+    return own[np.argsort(turns[own], kind="stable")]
+
+
+def cuts_with_audio(cuts: list[DataCut] | Iterator[DataCut]) -> Iterator[tuple[DataCut, np.ndarray]]:
+    """Each cut with its samples, (channels, time), at the recording's rate. A list is put in order of recordings."""
+    heard = None
+    for cut in chain.from_iterable(_by_recording(cuts)) if isinstance(cuts, list) else cuts:
+        if cut.recording_id != heard:
+            heard, source = cut.recording_id, source_of(cut)
+            audio, rate = read_audio(source)
+            if (rate, audio.shape[1]) != (cut.recording.sampling_rate, cut.recording.num_samples):
+                raise AudioError(f"{source.location} has changed since stage 1. Run again from --stage 1.")
+        first = round(cut.start * rate)
+        yield cut, audio[np.atleast_1d(cut.channel), first : first + cut.num_samples]
 
 
 def _by_recording(cuts: list[DataCut]) -> list[list[DataCut]]:

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from leitai.errors import UserError
 from leitai.files import read_lines
+from leitai.tree import ROOT
 
-FOLDER = Path(__file__).resolve().parents[2] / "conf" / "speaker_splits"
+FOLDER = ROOT / "conf" / "speaker_splits"
 
 
 class Listed(NamedTuple):

@@ -1,6 +1,6 @@
 """The small files of a manifest folder, which can be read without lhotse."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -45,4 +45,4 @@ def read_references(folder: Path) -> list[Reference]:
 
 
 def write_references(folder: Path, references: list[Reference]) -> None:
-    write_jsonl(folder / REFERENCES_FILE, map(asdict, references))
+    write_jsonl(folder / REFERENCES_FILE, map(vars, references))

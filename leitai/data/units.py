@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import cache
 
 from pypinyin import Style, lazy_pinyin
 from pypinyin.contrib.tone_convert import to_finals, to_initials
@@ -14,7 +15,12 @@ APICAL_VOWELS = {"z": "ii", "c": "ii", "s": "ii", "zh": "iii", "ch": "iii", "sh"
 def syllables(characters: str) -> list[tuple[str, str, str]]:
     """(initial, final, tone) in Mandarin. Finals are in full (iou, uei, uen), and the neutral tone is 5."""
     readings = lazy_pinyin(characters, style=Style.TONE3, neutral_tone_with_five=True, errors="ignore")
-    return [(to_initials(r), to_finals(r), r[-1]) for r in readings if to_finals(r)]
+    return [parts for parts in map(_parts, readings) if parts[1]]
+
+
+@cache
+def _parts(reading: str) -> tuple[str, str, str]:
+    return to_initials(reading), to_finals(reading), reading[-1]
 
 
 def mandarin_phones(characters: str) -> list[str]:

@@ -7,7 +7,7 @@ from leitai.audio import AudioSource
 from leitai.clustering.dover_lap import dover_lap
 from leitai.diarization.listening import Heard, listen
 from leitai.diarization.recording import Networks, Recording, tidied
-from leitai.diarization.settings import Settings, SpeakerCount
+from leitai.diarization.settings import METHODS, Settings, SpeakerCount
 from leitai.errors import UserError, nearest
 from leitai.metrics.timeline import Segment
 from leitai.runtime.card import member_folder, read_card
@@ -19,10 +19,13 @@ class Diarizer:
         if self.card["task"] != "diarization":
             raise UserError(f"{folder} holds a {self.card['task']} model. Name a diarization recipe's exp/<tag>/model.")
         self.methods: list[str] = self.card["methods"]  # the first is the model's own choice
+        if unknown := set(self.methods) - set(METHODS):  # outputs are named after them
+            raise UserError(f"{folder} names the method '{unknown.pop()}', which this leitai does not know")
         self.members = [Diarizer(member_folder(folder, i), threads) for i in range(self.card.get("members", 0))]
         self.networks: list[Networks] = [member.networks[0] for member in self.members] or [
             Networks.load(folder, threads)
         ]
+        self.frontends = [frontend for networks in self.networks for frontend in networks.frontends]
 
     def check_method(self, method: str) -> None:
         if method not in self.methods:
@@ -34,8 +37,7 @@ class Diarizer:
         self, source: AudioSource, methods: Sequence[str], count: SpeakerCount | None = None
     ) -> dict[str, list[Segment]]:
         """Each method's segments. Without a count, the one that the model was tuned with applies."""
-        heard = listen(source, [frontend for networks in self.networks for frontend in networks.frontends])
-        return self.from_features(heard, methods, count)
+        return self.from_features(listen(source, self.frontends), methods, count)
 
     def from_features(
         self, heard: Heard, methods: Sequence[str], count: SpeakerCount | None

@@ -29,9 +29,13 @@ class _Filterbank:
 
 
 def listen(source: AudioSource, frontends: Iterable[Frontend]) -> Heard:
+    return listen_to(stream_audio(source), frontends)
+
+
+def listen_to(stream: Iterable[tuple[np.ndarray, int]], frontends: Iterable[Frontend]) -> Heard:
     banks: list[_Filterbank] = []
     seconds = 0.0
-    for block, rate in stream_audio(source):
+    for block, rate in stream:
         banks = banks or [_Filterbank(frontend, rate) for frontend in dict.fromkeys(frontends)]
         seconds += block.shape[1] / rate
         for bank in banks:

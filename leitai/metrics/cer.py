@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from leitai.errors import UserError
 from leitai.metrics.resampling import ratio_interval, sign_flip_test
 
 Token = TypeVar("Token", bound=Hashable)
@@ -17,6 +18,7 @@ SKIPPED = frozenset("!,?、。！，；？：「」︰『』《》")
 TAG_TAIL, WORD_TAIL = re.compile(r"[!-=?-~]*>?"), re.compile(r"[!-~]*")
 TAG = re.compile(r"<[^>]*>?")
 FEWEST_SPEAKERS = 10
+MOST_TOKENS = 150_000  # over eight hours of speech. Aligning so many takes 6 GB
 GROUPS = ("speaker", "severity", "scenario")
 
 
@@ -66,7 +68,13 @@ def align(said: Sequence[Token], heard: Sequence[Token]) -> list[tuple[Token | N
 
 def aligned_texts(references: Mapping[str, str], hypotheses: Mapping[str, str]) -> dict[str, Edits]:
     """A missing hypothesis is an empty one."""
-    return {utt: align(tokens(text), tokens(hypotheses.get(utt, ""))) for utt, text in references.items()}
+    edits = {}
+    for utt, text in references.items():
+        said, heard = tokens(text), tokens(hypotheses.get(utt, ""))
+        if max(len(said), len(heard)) > MOST_TOKENS:
+            raise UserError(f"'{utt}' has more than {MOST_TOKENS:,} tokens, the limit for one line. Cut it into parts.")
+        edits[utt] = align(said, heard)
+    return edits
 
 
 def counts(edits: Edits) -> tuple[int, int, int, int]:

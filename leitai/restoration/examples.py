@@ -9,7 +9,7 @@ from pydantic import Field, PositiveInt
 
 from leitai.augment.config import Probability, Share
 from leitai.config import Section
-from leitai.data.audio_bank import AudioBank, BankItem, digest_of
+from leitai.data.audio_bank import AudioBank, digest_of
 from leitai.restoration.columns import CLEAN, KIND
 from leitai.restoration.simulator import Simulator, SimulatorConfig, recoloured
 from leitai.runtime.framing import SAMPLE_RATE
@@ -44,12 +44,12 @@ class Examples:
     def __init__(self, bank: AudioBank, split: str, crops: CropConfig, simulation: SimulatorConfig) -> None:
         self.bank, self.crops, self.simulator = bank, crops, Simulator(simulation, split)
         self.length = round(crops.seconds * SAMPLE_RATE)
-        self.items = [item for item in bank.items if item.split == split]
-        self.clean = [item for item in self.items if KIND not in item.columns]
-        self.versions: dict[str, list[BankItem]] = defaultdict(list)
-        for item in self.items:
+        self.items = bank.items.where(lambda item: item.split == split)
+        self.clean = self.items.where(lambda item: KIND not in item.columns)
+        self.versions: dict[str, list[int]] = defaultdict(list)
+        for place, item in enumerate(self.items):
             if CLEAN in item.columns:
-                self.versions[item.columns[CLEAN]].append(item)
+                self.versions[item.columns[CLEAN]].append(place)
         weights = np.array([item.seconds for item in self.clean])
         narrow = np.array([item.bandwidth < WIDE_HZ for item in self.clean])
         # Without wide speech, nothing else would teach the network to remove noise above the band.
@@ -67,7 +67,7 @@ class Examples:
         room = max(item.seconds - self.crops.seconds, 0) * (rng.random() >= START_SHARE)
         start = GRID_SECONDS * int(rng.uniform(0, room) / GRID_SECONDS)
         if (versions := self.versions.get(item.utt)) and rng.random() >= self.crops.simulated_share:
-            version, speed = versions[rng.integers(len(versions))], 1.0
+            version, speed = self.items[versions[rng.integers(len(versions))]], 1.0
             degraded, target = (self.bank.read(each, start, self.length, SAMPLE_RATE) for each in (version, item))
         else:
             speed = 1 + rng.uniform(-1, 1) * self.crops.speed_change

@@ -8,6 +8,7 @@ import numpy as np
 from leitai.metrics.resampling import mean_interval
 from leitai.restoration.judging import LOWEST, NO_WHISPER, Row
 from leitai.terminal import aligned
+from leitai.tree import install_command
 
 SHOWN = {"pesq": ("PESQ", 2), "estoi": ("ESTOI", 3), "dnsmos": ("DNSMOS", 2), "wacc": ("WAcc", 1)}
 PROBLEMS_SHOWN = 10
@@ -66,5 +67,5 @@ def describe_measures(found: dict[str, Any]) -> list[str]:
     wacc = f"is by Whisper {found['whisper']}" if found["whisper"] else "is left out"
     lines = [f"DNSMOS is P.835's overall score. WAcc {wacc}; the challenge uses --whisper large."]
     if found["estoi"] is not None and found["pesq"] is None:
-        lines.append("PESQ is left out. To install it: bash utils/setup.sh --extra pesq")
+        lines.append(f"PESQ is left out. To install it: {install_command('pesq')}")
     return lines

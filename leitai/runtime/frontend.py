@@ -1,5 +1,6 @@
 """From a recording to what a model hears: channel, rate, voice activity, length and log-mel filterbanks."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from typing import ClassVar, Literal
@@ -172,6 +173,16 @@ class StreamResampler:
 
     def __call__(self, samples: np.ndarray, last: bool = False) -> np.ndarray:
         return np.asarray(self.stream.resample_chunk(np.ascontiguousarray(samples), last)) if self.stream else samples
+
+
+def mono_blocks(stream: Iterable[tuple[np.ndarray, int]], frontend: Frontend) -> Iterator[np.ndarray]:
+    """Blocks of (channels, time) with their rate, as the front end hears them."""
+    resampler = None
+    for block, rate in stream:
+        resampler = resampler or StreamResampler(rate, frontend.sample_rate)
+        yield resampler(frontend.one_channel(block))
+    if resampler:
+        yield resampler(np.zeros(0, np.float32), last=True)
 
 
 def _mel(hz: np.ndarray | float) -> np.ndarray:

@@ -13,6 +13,7 @@ from leitai.augment.sounds import read_sound, sounds_of_split
 from leitai.augment.waveform import coloured_noise, looped
 from leitai.config import Section
 from leitai.data.audio_bank import AudioBank, BankItem, digest_of
+from leitai.data.disk_list import DiskList
 from leitai.errors import UserError
 from leitai.runtime.frontend import fitted
 from leitai.runtime.spectra import SAMPLE_RATE, SOURCES
@@ -55,12 +56,12 @@ class Mixer:
     def __init__(self, bank: AudioBank, split: str, config: MixingConfig) -> None:
         self.bank, self.config, self.length = bank, config, round(config.seconds * SAMPLE_RATE)
         self.rooms, self.noises = Rooms(config.rir_corpus, split), sounds_of_split(config.noise_corpus, split)
-        self.items = [item for item in bank.items if item.split == split]
-        groups: dict[str, dict[str, list[BankItem]]] = defaultdict(lambda: defaultdict(list))
-        for item in self.items:
+        self.items = bank.items.where(lambda item: item.split == split)
+        groups: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+        for place, item in enumerate(self.items):
             role = item.columns[ROLE]
-            groups[role][item.utt if role == STEM else item.columns[GROUP]].append(item)
-        self.groups = {role: list(groups[role].values()) for role in (SPEECH, INSTRUMENT, STEM)}
+            groups[role][item.utt if role == STEM else item.columns[GROUP]].append(place)
+        self.groups = {role: list(map(self.items.at, groups[role].values())) for role in (SPEECH, INSTRUMENT, STEM)}
 
     def digest(self) -> str:
         return digest_of(self.items)
@@ -108,7 +109,7 @@ class Mixer:
         count = min(max(int(rng.integers(MOST_TALKERS + 1)), SOURCES - instruments), talkers)
         return {SPEECH: count, INSTRUMENT: SOURCES - count}
 
-    def _track(self, role: str, items: list[BankItem], rng: Generator) -> np.ndarray:
+    def _track(self, role: str, items: DiskList[BankItem], rng: Generator) -> np.ndarray:
         config = self.config
         change = config.instrument_speed if role == INSTRUMENT else config.speech_speed
         rate = SAMPLE_RATE * (1 + change) ** rng.uniform(-1, 1)
@@ -120,7 +121,7 @@ class Mixer:
             track = self.bank.read(item, start, self.length, rate)
         return self._varied(track, role, rng) if config.variety else track
 
-    def _talk(self, items: list[BankItem], rate: float, rng: Generator) -> np.ndarray:
+    def _talk(self, items: DiskList[BankItem], rate: float, rng: Generator) -> np.ndarray:
         parts: list[np.ndarray] = []
         while (wanted := self.length - sum(map(len, parts))) > 0:
             item = items[rng.integers(len(items))]

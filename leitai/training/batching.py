@@ -1,6 +1,6 @@
 """Which items share a batch. It follows from the seed and the epoch alone, so a resumed run can recompute it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -13,12 +13,11 @@ FEWEST_ITEMS = 2
 class BatchPlan:
     """Every epoch has the same number of batches, so schedules can count steps."""
 
-    def __init__(
-        self, seconds: Sequence[float] | np.ndarray, batch_seconds: float, batch_items: int | None = None
-    ) -> None:
+    def __init__(self, seconds: Iterable[float], batch_seconds: float, batch_items: int | None = None) -> None:
         """A batch holds at most `batch_seconds`, padding included, or else `batch_items` items of any length."""
-        lengths = np.asarray(seconds)
-        self.buckets = np.zeros(len(lengths)) if batch_items else np.ceil(np.log(lengths) / np.log(BUCKET_RATIO))
+        self.lengths = lengths = np.fromiter(seconds, float)
+        buckets = np.zeros(len(lengths)) if batch_items else np.ceil(np.log(lengths) / np.log(BUCKET_RATIO))
+        self.buckets = buckets.astype(np.int16)
         longest_in = {bucket: lengths[self.buckets == bucket].max() for bucket in np.unique(self.buckets)}
         descending = np.sort(self.buckets)[::-1]
         self.edges = [0]
@@ -36,7 +35,7 @@ class BatchPlan:
     def __len__(self) -> int:
         return len(self.edges) - 1
 
-    def batches(self, seed: int, epoch: int) -> list[list[int]]:
+    def batches(self, seed: int, epoch: int) -> Iterator[list[int]]:
         rng = np.random.default_rng([seed, epoch])
         order = np.lexsort((rng.random(len(self.buckets)), -self.buckets))
-        return [order[self.edges[i] : self.edges[i + 1]].tolist() for i in rng.permutation(len(self))]
+        return (order[self.edges[i] : self.edges[i + 1]].tolist() for i in rng.permutation(len(self)))

@@ -54,6 +54,8 @@ class ComputeConfig(Section):
 
     pass_seconds: PositiveFloat | None = None
     cpu_processes: PositiveInt = 1
+    features_on: Literal["auto", "device", "workers"] = "auto"
+    compile: bool = False
 
 
 class ExperimentConfig(Section):

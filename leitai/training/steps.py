@@ -36,8 +36,8 @@ class Steps(Dataset[list[Pass] | UserError]):
 
     def __init__(self, task: Task, config: TrainConfig, ranks: Ranks, pass_seconds: float | None) -> None:
         self.task, self.config, self.ranks, self.pass_seconds = task, config, ranks, pass_seconds or math.inf
-        self.lengths = np.asarray(task.seconds("train"))
-        self.plan = BatchPlan(self.lengths, config.batch_seconds, config.batch_items)
+        self.plan = BatchPlan(task.seconds("train"), config.batch_seconds, config.batch_items)
+        self.lengths = self.plan.lengths
         self.per_epoch = math.ceil(len(self.plan) / config.accumulate)
 
     def __getitem__(self, request: Request) -> list[Pass] | UserError:
@@ -69,10 +69,10 @@ class Steps(Dataset[list[Pass] | UserError]):
         first_epoch, done = divmod(first_step, self.per_epoch)
         size = self.config.accumulate
         steps = (
-            (epoch, batches[first : first + size])
+            (epoch, list(itertools.islice(batches, size)))
             for epoch in range(first_epoch, self.config.epochs)
             for batches in [self.plan.batches(self.config.seed, epoch)]
-            for first in range(0, len(batches), size)
+            for _ in range(self.per_epoch)
         )
         return ((epoch, self.passes(batches)) for epoch, batches in itertools.islice(steps, done, None))
 

@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from numpy.random import Generator
 from torch import Tensor, nn
 
+from leitai.augment.pipeline import FeaturePipeline
 from leitai.training.config import OptimizerConfig
 
 Batch = dict[str, Tensor]
@@ -23,12 +24,19 @@ class Objective:
     pretrained: Sequence[nn.Parameter] = ()  # those that learn at `pretrained_share` of the rate
 
 
+@runtime_checkable
+class WithPipeline(Protocol):
+    """A task whose items come from a feature store."""
+
+    pipeline: FeaturePipeline
+
+
 class Task(Protocol):
     @property
     def model(self) -> nn.Module:
         """Everything that is trained."""
 
-    def seconds(self, split: str) -> Sequence[float]:
+    def seconds(self, split: str) -> Iterable[float]:
         """The length that each item of `train` or `dev` has in a batch."""
 
     def data_digest(self) -> str:

@@ -9,7 +9,7 @@ import math
 import signal
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,7 @@ from leitai.errors import UserError
 from leitai.training.adversary import hardened
 from leitai.training.batching import BatchPlan
 from leitai.training.checkpoints import Checkpoints, History, save_weights
+from leitai.training.compiling import compile_blocks
 from leitai.training.config import ExperimentConfig
 from leitai.training.hardware import Hardware
 from leitai.training.memory import fit_passes
@@ -27,7 +28,7 @@ from leitai.training.optimizers import ScheduledOptimizer
 from leitai.training.progress import Progress
 from leitai.training.ranks import Ranks, SharedGradient
 from leitai.training.steps import DEAD_WORKER, Pass, Steps
-from leitai.training.task import Batch, Task
+from leitai.training.task import Batch, Task, WithPipeline
 
 CHECKPOINT_SECONDS = 120
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
@@ -42,6 +43,14 @@ class Trainer:
         self.task, self.config, self.hardware, self.events = task, config, hardware, events
         self.model, self.ranks = task.model.to(hardware.device), Ranks(hardware.device)
         self.bf16 = config.precision == "bf16" or (config.precision == "auto" and hardware.has_bf16)
+        place, self.finish_batch = experiment.compute.features_on, None
+        if isinstance(task, WithPipeline) and (
+            place == "device" or (place == "auto" and hardware.device.type != "cpu")
+        ):
+            self.finish_batch = task.pipeline.move_to(hardware.device)
+        self.compiled = experiment.compute.compile
+        if self.compiled:
+            compile_blocks(self.model)
         self.checkpoints = Checkpoints(folder)
         self.steps = Steps(task, config, self.ranks, experiment.compute.pass_seconds)
         self.total_steps = self.steps.per_epoch * config.epochs
@@ -73,14 +82,17 @@ class Trainer:
             f"{self.config.epochs} epochs of {self.steps.per_epoch} steps, on {hardware} "
             f"in {'bf16' if self.bf16 else 'fp32'}"
         )
-        if self.hardware.device.type == "cuda":
-            fit_passes(self.steps, self._try_batch, self.hardware.device)
+        self.fit_memory()
         self._train()
         if self.ranks.leads:
             epochs = self.checkpoints.epochs_to_average(self.history, self.config.average)
             outcome = {"history": self.history, "averaged_epochs": epochs, "seconds": self.seconds_trained}
             self.checkpoints.finish({**outcome, "hardware": hardware})
         self.ranks.wait()
+
+    def fit_memory(self) -> None:
+        if self.hardware.device.type == "cuda":
+            fit_passes(self.steps, self._try_batch, self.hardware.device)
 
     def _train(self) -> None:
         self.saved_at, progress = time.monotonic(), None
@@ -91,13 +103,13 @@ class Trainer:
                 progress = stack.enter_context(closing(Progress(self.events, self.step, self.total_steps)))
             for passes in stack.enter_context(closing(self.steps.load(self.step, self.hardware))):
                 rates = {name: optimizer.rate(self.step) for name, optimizer in self.optimizers.items()}
-                losses = self._train_step(passes)
+                losses = self.train_step(passes)
                 self.step += 1
                 if progress:
                     progress.step_done(self.step, losses, rates)
                 self._after_step(progress)
 
-    def _train_step(self, passes: list[Pass]) -> dict[str, float]:
+    def train_step(self, passes: list[Pass]) -> dict[str, float]:
         self.model.train()
         losses = {}
         for place, (name, optimizer) in enumerate(self.optimizers.items()):
@@ -147,7 +159,8 @@ class Trainer:
         self.model.eval()
         plan = BatchPlan(self.task.seconds("dev"), min(self.config.batch_seconds, self.steps.pass_seconds))
         batches = (self.task.make_batch("dev", items, None) for items in plan.batches(seed=0, epoch=0))
-        figures = self.task.validate(map(self._on_device, batches))
+        with torch.compiler.set_stance("force_eager") if self.compiled else nullcontext():
+            figures = self.task.validate(map(self._on_device, batches))
         if not all(map(math.isfinite, figures.values())):
             raise UserError(
                 "training diverged: the dev loss is not finite. Lower the learning rate, under a new --tag."
@@ -155,7 +168,8 @@ class Trainer:
         return figures
 
     def _on_device(self, batch: Batch) -> Batch:
-        return {name: tensor.to(self.hardware.device, non_blocking=True) for name, tensor in batch.items()}
+        moved = {name: tensor.to(self.hardware.device, non_blocking=True) for name, tensor in batch.items()}
+        return self.finish_batch(moved) if self.finish_batch else moved
 
     def _save(self) -> None:
         now = time.monotonic()

@@ -14,6 +14,7 @@ from local.ramc import layout
 
 ARCHIVE = "MagicData-RAMC.tar.gz"
 OPENSLR_URL = f"https://www.openslr.org/resources/123/{ARCHIVE}"
+MOST_GIGABYTES = 100
 # OpenSLR publishes no checksum. This is one user's, so a mismatch is only a warning.
 KNOWN_SHA256 = "65d2ff24cc3cd1312d70a008387abea81fd24aa82ac52b18cd1f8630107dc3e5"
 
@@ -35,6 +36,8 @@ def fetch(source: str, folder: Path) -> None:
         with tarfile.open(archive) as contents:
             if odd := next((member for member in contents if not _is_plain(member)), None):
                 raise UserError(f"{archive} holds '{odd.name}', a link or a path outside it, so it is not RAMC")
+            if sum(member.size for member in contents) > MOST_GIGABYTES * 10**9:
+                raise UserError(f"{archive} would unpack to more than {MOST_GIGABYTES} GB, so it is not RAMC")
             contents.extraction_filter = getattr(tarfile, "data_filter", None)  # new in Python 3.11.4
             contents.extractall(folder)
     except (tarfile.TarError, EOFError, zlib.error) as error:

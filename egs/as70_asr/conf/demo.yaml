@@ -1,1 +1,1 @@
-base: ../../../conf/recognition/demo.yaml
+base: conf/recognition/demo.yaml

@@ -1,1 +1,1 @@
-base: ../../../conf/recognition/small_conformer.yaml
+base: conf/recognition/small_conformer.yaml

@@ -1,1 +1,1 @@
-base: ../../../conf/recognition/small_e_branchformer.yaml
+base: conf/recognition/small_e_branchformer.yaml

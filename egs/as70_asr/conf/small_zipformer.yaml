@@ -1,1 +1,1 @@
-base: ../../../conf/recognition/small_zipformer.yaml
+base: conf/recognition/small_zipformer.yaml

@@ -1,1 +1,1 @@
-base: ../../../conf/recognition/zipformer_transducer.yaml
+base: conf/recognition/zipformer_transducer.yaml

@@ -1,1 +1,1 @@
-base: ../../../conf/recognition/branchformer.yaml
+base: conf/recognition/branchformer.yaml

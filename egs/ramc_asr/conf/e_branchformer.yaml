@@ -1,1 +1,1 @@
-base: ../../../conf/recognition/e_branchformer.yaml
+base: conf/recognition/e_branchformer.yaml

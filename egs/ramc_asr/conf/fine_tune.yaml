@@ -1,1 +1,1 @@
-base: ../../../conf/recognition/fine_tune.yaml
+base: conf/recognition/fine_tune.yaml

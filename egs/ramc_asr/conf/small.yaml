@@ -1,1 +1,1 @@
-base: ../../../conf/recognition/small.yaml
+base: conf/recognition/small.yaml

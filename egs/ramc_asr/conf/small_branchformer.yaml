@@ -1,1 +1,1 @@
-base: ../../../conf/recognition/small_branchformer.yaml
+base: conf/recognition/small_branchformer.yaml

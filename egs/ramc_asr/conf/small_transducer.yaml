@@ -1,1 +1,1 @@
-base: ../../../conf/recognition/small_transducer.yaml
+base: conf/recognition/small_transducer.yaml

@@ -1,1 +1,1 @@
-base: ../../../conf/recognition/small_zipformer_eden.yaml
+base: conf/recognition/small_zipformer_eden.yaml

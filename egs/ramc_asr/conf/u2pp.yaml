@@ -1,1 +1,1 @@
-base: ../../../conf/recognition/u2pp.yaml
+base: conf/recognition/u2pp.yaml

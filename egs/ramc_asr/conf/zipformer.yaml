@@ -1,1 +1,1 @@
-base: ../../../conf/recognition/zipformer.yaml
+base: conf/recognition/zipformer.yaml

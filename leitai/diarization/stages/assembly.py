@@ -15,7 +15,7 @@ from leitai.diarization.settings import SpeakerCount
 from leitai.diarization.stages.config import DiarizerConfig
 from leitai.diarization.stages.tuning import tune
 from leitai.errors import UserError
-from leitai.runtime.card import CARD_FILE, member_folder, read_card, write_card
+from leitai.runtime.card import CARD_FILE, copy_model, member_folder, read_card, write_card
 
 # Room for a few settings' embeddings at each scale.
 CACHED_WHILE_TUNING = 14
@@ -70,7 +70,7 @@ def fuse(members: list[Path], folder: Path) -> None:
         raise UserError("fusion needs two or more experiments. Repeat --fuse for each tag.")
     cards = [Diarizer(member).card for member in members]
     for index, member in enumerate(members):
-        shutil.copytree(member, member_folder(folder, index))
+        copy_model(member, member_folder(folder, index))
     counts = {card["speakers"] for card in cards}
     card = {
         "task": "diarization",

@@ -42,7 +42,9 @@ def score_experiment(dialogues: Path, decoded: Path, version: str, trials: Path 
                     {"set": split, "method": method, "reference": name, **{k: scores[k] for k in COLUMNS}}
                 )
                 if (method, name) == (card["methods"][0], version):
-                    sets[split] = scores
+                    throughout = {each: [(0.0, seconds, "one")] for each, seconds in listed["seconds"].items()}
+                    one_speaker = diarization_scores(reference, throughout)
+                    sets[split] = {**scores, "one_speaker": {key: one_speaker[key] for key in ("cder", "der")}}
                     notes += swap_warnings(reference, answers)
 
     embedded = {split: read_embeddings(trials, split) for split in DECODED_SPLITS} if trials else {}

@@ -1,6 +1,5 @@
 """Stage 4's last step: the network, its language model and its tuned settings become the model folder."""
 
-import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from leitai.recognition.recognizer import LONGEST_SECONDS, Recognizer
 from leitai.recognition.settings import Search, SearchConfig
 from leitai.recognition.stages.language_model import given_ngram, trained_ngram
 from leitai.recognition.stages.tuning import Tuner, dev_speech
-from leitai.runtime.card import model_folder, write_card
+from leitai.runtime.card import copy_model, model_folder, write_card
 
 # A model knows no positions beyond those that it was trained on, so longer audio is cut, within these bounds.
 PIECE_SECONDS = (6.0, 30.0)
@@ -29,7 +28,7 @@ def assemble(
     """Without a `config`, the model is a finished one: it keeps its settings, unless it gets a new language model."""
     source = Recognizer(model_folder(network))
     check_no_leak(source.card, read_summary(manifests), network)
-    shutil.copytree(source.folder, folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".*"))
+    copy_model(source.folder, folder, left_out=[".*"])
     if config is None and "decoding" in source.card and not (arpa or texts):
         return
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from leitai.data.groups import write_groups
-from leitai.data.manifests import cuts_with_audio, read_cuts, share_of_job
+from leitai.data.manifests import cuts_with_audio, job_cuts
 from leitai.data.summary import read_summary
 from leitai.errors import UserError
 from leitai.files import read_jsonl, write_jsonl, write_lines
@@ -47,7 +47,7 @@ def decode_job(
     recognizer: Recognizer, searches: list[Search], manifests: Path, folder: Path, job: int, jobs: int
 ) -> None:
     frontend, rows, stopwatch = recognizer.frontend, [], Stopwatch()
-    for cut, audio in cuts_with_audio(share_of_job(read_cuts(manifests, DECODED), job, jobs)):
+    for cut, audio in cuts_with_audio(job_cuts(manifests, DECODED, job, jobs)):
         with stopwatch.decoding(cut.duration):
             samples = resample(frontend.one_channel(audio), cut.sampling_rate, frontend.sample_rate)
             found = recognizer.transcribe([samples], searches)

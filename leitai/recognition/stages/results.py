@@ -1,5 +1,6 @@
 """Stage 6: `results.json`, and its tables."""
 
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -18,9 +19,12 @@ from leitai.terminal import aligned
 def toneless(text: str) -> list[str]:
     """Pinyin without tones. It shows what the ear gets right where the choice of character is wrong."""
     spoken = iter(syllables(text))
-    return [
-        word if is_spelt(word) or not syllables(word) else "".join(next(spoken, ("", ""))[:2]) for word in words(text)
-    ]
+    return ["".join(next(spoken, ("", ""))[:2]) if _has_pinyin(word) else word for word in words(text)]
+
+
+@cache
+def _has_pinyin(word: str) -> bool:
+    return not is_spelt(word) and bool(syllables(word))
 
 
 def score_experiment(manifests: Path, decoded: Path) -> tuple[dict[str, Any], dict[str, dict[str, Edits]]]:

@@ -1,9 +1,10 @@
 """`transcripts.jsonl` in a manifest folder: what each utterance says, for training and for each way of scoring."""
 
-from dataclasses import asdict, dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from leitai.files import read_jsonl, write_jsonl
+from leitai.files import stream_jsonl, write_jsonl
 
 TRANSCRIPTS_FILE = "transcripts.jsonl"
 DECODED = ("dev", "test")
@@ -22,9 +23,13 @@ class Transcript:
     events: list[int] = field(default_factory=list)  # its stuttering labels, where its text has mark-up rules
 
 
+def stream_transcripts(folder: Path) -> Iterator[Transcript]:
+    return (Transcript(**row) for row in stream_jsonl(folder / TRANSCRIPTS_FILE))
+
+
 def read_transcripts(folder: Path) -> list[Transcript]:
-    return [Transcript(**row) for row in read_jsonl(folder / TRANSCRIPTS_FILE)]
+    return list(stream_transcripts(folder))
 
 
 def write_transcripts(folder: Path, transcripts: list[Transcript]) -> None:
-    write_jsonl(folder / TRANSCRIPTS_FILE, map(asdict, sorted(transcripts, key=lambda transcript: transcript.utt)))
+    write_jsonl(folder / TRANSCRIPTS_FILE, map(vars, sorted(transcripts, key=lambda transcript: transcript.utt)))

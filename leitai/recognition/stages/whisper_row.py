@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from leitai.data.manifests import cuts_with_audio, read_cuts, share_of_job
+from leitai.data.manifests import cuts_with_audio, job_cuts
 from leitai.files import read_jsonl, write_jsonl
 from leitai.recognition.stages.decoding import merge_jobs
 from leitai.recognition.stages.transcripts import DECODED, read_transcripts
@@ -25,7 +25,7 @@ def decode_job(source: str, manifests: Path, folder: Path, job: int, jobs: int) 
     ]
     whisper = Whisper(source, "zh" if sum(chinese) > CHINESE_SHARE * len(chinese) else "", device="cpu")
     rows, stopwatch = [], Stopwatch()
-    for cut, audio in cuts_with_audio(share_of_job(read_cuts(manifests, DECODED), job, jobs)):
+    for cut, audio in cuts_with_audio(job_cuts(manifests, DECODED, job, jobs)):
         with stopwatch.decoding(cut.duration):
             samples = audio.mean(axis=0)
             text = whisper(samples, cut.sampling_rate).text if np.ptp(samples) else ""

@@ -1,9 +1,10 @@
 """`clips.jsonl` in a manifest folder: each clip's labels and groups."""
 
-from dataclasses import asdict, dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
-from leitai.files import read_jsonl, write_jsonl
+from leitai.files import stream_jsonl, write_jsonl
 
 CLIPS_FILE = "clips.jsonl"
 
@@ -18,9 +19,13 @@ class Clip:
     groups: dict[str, str]
 
 
+def stream_clips(folder: Path) -> Iterator[Clip]:
+    return (Clip(**row) for row in stream_jsonl(folder / CLIPS_FILE))
+
+
 def read_clips(folder: Path) -> list[Clip]:
-    return [Clip(**row) for row in read_jsonl(folder / CLIPS_FILE)]
+    return list(stream_clips(folder))
 
 
 def write_clips(folder: Path, clips: list[Clip]) -> None:
-    write_jsonl(folder / CLIPS_FILE, map(asdict, sorted(clips, key=lambda clip: clip.utt)))
+    write_jsonl(folder / CLIPS_FILE, map(vars, sorted(clips, key=lambda clip: clip.utt)))

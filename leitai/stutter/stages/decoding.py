@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from leitai.data.groups import write_groups
-from leitai.data.manifests import cuts_with_audio, read_cuts, share_of_job
+from leitai.data.manifests import cuts_with_audio, job_cuts
 from leitai.data.provenance import check_no_leak
 from leitai.data.summary import read_summary
 from leitai.errors import UserError
@@ -23,7 +23,7 @@ from leitai.timing import Stopwatch
 def decode_job(model: Path, manifests: Path, folder: Path, job: int, jobs: int) -> None:
     detector, rows, stopwatch = Detector(model), [], Stopwatch()
     check_no_leak(detector.card, read_summary(manifests), model)
-    for cut, audio in cuts_with_audio(share_of_job(read_cuts(manifests, DECODED), job, jobs)):
+    for cut, audio in cuts_with_audio(job_cuts(manifests, DECODED, job, jobs)):
         with stopwatch.decoding(cut.duration):
             samples = resample(detector.frontend.one_channel(audio), cut.sampling_rate, detector.frontend.sample_rate)
             rows.append({"utt": cut.id, "probabilities": detector.probabilities(samples).tolist()})

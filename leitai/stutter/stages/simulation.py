@@ -12,11 +12,11 @@ import numpy as np
 import soundfile
 
 from leitai.data.corpus import Corpus, Utterance
+from leitai.data.delimited import write_table
 from leitai.data.inspection import Inspection, check_ids
 from leitai.data.manifests import cuts_with_audio
 from leitai.data.provenance import give_splits
 from leitai.errors import UserError
-from leitai.files import write_lines
 from leitai.recognition.recognizer import Recognizer
 from leitai.recognition.text import STUTTER_MARKUP, normalized, words
 from leitai.runtime.frontend import resample
@@ -105,10 +105,7 @@ def simulate(corpus: Corpus, folder: Path, aligner: Recognizer | None, training:
     ]
     for cut, audio in cuts_with_audio(list(filter(None, cuts.values()))):
         rows += simulation.versions(heard[cut.id], resample(audio.mean(axis=0), cut.sampling_rate, RATE))
-    write_lines(
-        folder / "index.tsv",
-        ["\t".join(COLUMNS), *("\t".join(str(row.get(name, "")) for name in COLUMNS) for row in rows)],
-    )
+    write_table(folder / "index.tsv", [COLUMNS, *([row.get(name, "") for name in COLUMNS] for row in rows)])
     inspection.problems.clear()
     inspection.record(folder)
     counts = ", ".join(f"{kind} {sum(row[kind] == 1 for row in rows)}" for kind in KINDS)

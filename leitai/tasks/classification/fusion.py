@@ -1,11 +1,10 @@
 """Score fusion: one model folder that holds several, and averages their calibrated log-posteriors."""
 
-import shutil
 from pathlib import Path
 
 from leitai.data.summary import same_data
 from leitai.errors import UserError
-from leitai.runtime.card import member_folder, read_card, write_card
+from leitai.runtime.card import copy_model, member_folder, read_card, write_card
 
 
 def fuse(manifests: Path, members: list[Path], folder: Path) -> None:
@@ -17,7 +16,7 @@ def fuse(manifests: Path, members: list[Path], folder: Path) -> None:
         if not same_data(card["data"]["sets"], manifests):
             raise UserError(f"{member} was trained on other data, or another split of it. Train it on this corpus.")
     for index, member in enumerate(members):
-        shutil.copytree(member, member_folder(folder, index))
+        copy_model(member, member_folder(folder, index))
     card = {
         "task": "classification",
         "description": "Equal-weight score fusion of: " + " + ".join(card["description"] for card in cards),

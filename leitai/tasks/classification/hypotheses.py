@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from leitai.data.delimited import column_name, read_table, split_line
+from leitai.data.delimited import as_written, column_name, read_table, split_line, write_table
 from leitai.errors import UserError
 from leitai.files import numbered_lines, write_lines
 
@@ -28,14 +28,16 @@ class Scores:
 
 def write_answers(folder: Path, scores: Scores) -> None:
     write_lines(folder / "hyp.txt", (f"{utt}\t{label}" for utt, label in sorted(scores.decisions().items())))
-    rows = ["\t".join([utt, *map(repr, values.tolist())]) for utt, values in sorted(scores.by_utt.items())]
-    write_lines(folder / "scores.tsv", ["\t".join(["utt", *scores.labels]), *rows])
+    rows = [[utt, *values.tolist()] for utt, values in sorted(scores.by_utt.items())]
+    write_table(folder / "scores.tsv", [["utt", *scores.labels], *rows])
 
 
 def read_scores(path: Path, encoding: str = "utf-8") -> Scores:
     lines = list(numbered_lines(path, encoding))
     delimiter = _delimiter(lines[0][1] if lines else "") or "\t"
-    rows = [(origin, cells) for origin, line in lines if any(cells := split_line(line, delimiter))]
+    rows = [
+        (origin, list(map(as_written, cells))) for origin, line in lines if any(cells := split_line(line, delimiter))
+    ]
     if not rows or len(rows[0][1]) < 3:
         raise UserError(f"{path} must open with a tab-separated header: utt, then the labels")
     labels, by_utt = rows[0][1][1:], {}

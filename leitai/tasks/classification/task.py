@@ -1,7 +1,5 @@
 """Batches and losses for the utterance classifier."""
 
-import hashlib
-import json
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -9,20 +7,21 @@ from typing import NamedTuple
 import numpy as np
 import torch
 import torch.nn.functional as F
-from lhotse.cut.data import DataCut
 from numpy.random import Generator
 from torch import Tensor
-from torch.nn.utils.rnn import pad_sequence
 
-from leitai.augment.pipeline import mixup
+from leitai.augment.pipeline import Heard, mixup
+from leitai.data.disk_list import DiskList, streamed_digest
 from leitai.data.feature_store import FeatureStore
-from leitai.data.manifests import label_of, phones_of, read_cuts, read_list
+from leitai.data.listings import Listing, listings
+from leitai.data.manifests import LABEL_KEY, read_list
 from leitai.errors import UserError
 from leitai.models.classifier import with_angular_margin
 from leitai.tasks.classification.config import ClassificationConfig as Config
 from leitai.tasks.classification.finalize import finalize
 from leitai.tasks.classification.network import build_classifier
 from leitai.training.hearing import Hearing
+from leitai.training.padding import tight_batch
 from leitai.training.task import Batch, Objective
 from leitai.training.transfer import source_card, stored_weights
 
@@ -49,22 +48,22 @@ class ClassificationTask:
         label_ids = {label: index for index, label in enumerate(self.labels)}
         unit_ids = {unit: index for index, unit in enumerate(self.units, start=1)}
 
-        def example(cut: DataCut) -> Example:
-            phones = tuple(unit_ids[phone] for phone in phones_of(cut) if phone in unit_ids)
-            return Example(cut.id, label_ids[label_of(cut)], cut.supervisions[0].speaker, phones)
+        def example(listing: Listing) -> Example:
+            phones = tuple(unit_ids[phone] for phone in listing.columns.get("phones", "").split() if phone in unit_ids)
+            return Example(listing.utt, label_ids[listing.columns[LABEL_KEY]], listing.speaker, phones)
 
-        self.examples = {split: list(map(example, read_cuts(manifests, [split]))) for split in ("train", "dev")}
+        self.examples = {split: DiskList(map(example, listings(manifests, split))) for split in ("train", "dev")}
         voices = {(example.label, example.speaker) for example in self.examples["train"]}
         self.log_speaker_counts = torch.tensor([label for label, _ in voices]).bincount().log()
         num_units = len(self.units) + 1 if self.units else 0
         self.model = build_classifier(config.model, config.frontend, len(self.labels), num_units, self.hearing.whisper)
 
-    def seconds(self, split: str) -> list[float]:
-        return [self.pipeline.seconds(example.utt, training=split == "train") for example in self.examples[split]]
+    def seconds(self, split: str) -> Iterable[float]:
+        return (self.pipeline.seconds(example.utt, training=split == "train") for example in self.examples[split])
 
     def data_digest(self) -> str:
-        splits = [[(*e, self.store.items[e.utt].checksum) for e in split] for split in self.examples.values()]
-        return hashlib.sha256(json.dumps([self.labels, splits]).encode()).hexdigest()
+        splits = (((*e, self.store.items[e.utt].checksum) for e in split) for split in self.examples.values())
+        return streamed_digest(iter([self.labels, splits]))
 
     def objectives(self) -> dict[str, Objective]:
         return {"classifier": self.hearing.objective(self.model)}
@@ -81,9 +80,7 @@ class ClassificationTask:
         if rngs and self.config.augment.mixup:
             features, shares = mixup(features, self.config.augment.mixup, rngs)
             batch |= {"other_labels": batch["labels"].roll(1), "own_shares": torch.tensor(shares)}
-        batch["features"] = pad_sequence(list(map(torch.from_numpy, features)), batch_first=True)
-        if len({len(item) for item in features}) > 1:
-            batch["lengths"] = torch.tensor([len(item) for item in features])
+        batch |= tight_batch(features)
         if self.units:
             phones = [example.phones if self.pipeline.is_whole(example.utt) else () for example in examples]
             batch["phones"] = torch.from_numpy(np.concatenate(phones).astype(np.int64))
@@ -124,7 +121,7 @@ class ClassificationTask:
         heads = {"output.": card.get("labels") != self.labels, "phone_output.": card.get("units") != self.units}
         return stored_weights(source, tuple(prefix for prefix, foreign in heads.items() if foreign))
 
-    def _between_classes(self, example: Example, rng: Generator) -> tuple[np.ndarray, int, float]:
+    def _between_classes(self, example: Example, rng: Generator) -> tuple[Heard, int, float]:
         """The features, the label of what was mixed in, and the example's own share."""
         if rng.random() >= self.config.augment.between_class:
             return self.pipeline.augmented(example.utt, rng), example.label, 1.0

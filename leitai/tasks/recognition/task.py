@@ -1,7 +1,5 @@
 """Batches and losses for U2++."""
 
-import hashlib
-import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -12,7 +10,8 @@ import torch
 from numpy.random import Generator
 from torch import Tensor
 
-from leitai.augment.pipeline import FeaturePipeline
+from leitai.augment.pipeline import FeaturePipeline, Heard
+from leitai.data.disk_list import DiskList, streamed_digest
 from leitai.data.feature_store import FeatureStore
 from leitai.data.summary import DATA_FORMAT_VERSION
 from leitai.errors import UserError
@@ -49,9 +48,10 @@ class RecognitionTask:
         self.pipeline = FeaturePipeline(self.store, config.frontend, config.augment, None)
         self.examples = {split: read_examples(tokens, split) for split in ("train", "dev")}
         self.examples["train"] = by_severity(self.examples["train"], config.loss.severity_repeats or {})
-        self.pinyin_ids = []
+        self.pinyin_ids, examples = [], self.examples["train"] if config.model.pinyin_heads else ()
+        heard = {tuple(syllable): syllable for example in examples for syllable in example.pinyin}
         for head in config.model.pinyin_heads:
-            names = {name for example in self.examples["train"] for name in pinyin_targets(example.pinyin, head.units)}
+            names = set(pinyin_targets(list(heard.values()), head.units))
             self.pinyin_ids.append({name: index for index, name in enumerate(sorted(names), start=1)})
         parts = sound_parts(self.units.symbols) if config.model.share_sounds else None
         sizes = [len(ids) + 1 for ids in self.pinyin_ids]
@@ -67,14 +67,12 @@ class RecognitionTask:
         statistics = read_json(tokens / STATISTICS_FILE, DATA_FORMAT_VERSION)
         self.model.encoder.subsampling.normalize_by(statistics["mean"], statistics["deviation"])
 
-    def seconds(self, split: str) -> list[float]:
-        return [self.pipeline.seconds(example.utt, training=split == "train") for example in self.examples[split]]
+    def seconds(self, split: str) -> Iterable[float]:
+        return (self.pipeline.seconds(example.utt, training=split == "train") for example in self.examples[split])
 
     def data_digest(self) -> str:
-        splits = [
-            [(e.utt, e.units, self.store.items[e.utt].checksum) for e in split] for split in self.examples.values()
-        ]
-        return hashlib.sha256(json.dumps([self.units.symbols, splits]).encode()).hexdigest()
+        splits = (((e.utt, e.units, self.store.items[e.utt].checksum) for e in s) for s in self.examples.values())
+        return streamed_digest(iter([self.units.symbols, splits]))
 
     def objectives(self) -> dict[str, Objective]:
         tables = [parameter for table in self.model.tables().values() for parameter in table.parameters()]
@@ -126,23 +124,25 @@ class RecognitionTask:
     def starting_weights(self, source: Path) -> Weights:
         return weights_for(self.model, source)
 
-    def _plain(self, example: Example) -> tuple[np.ndarray, np.ndarray]:
+    def _plain(self, example: Example) -> tuple[Heard, np.ndarray]:
         return self.pipeline.plain(example.utt), np.array(example.events or [0] * len(KINDS))
 
-    def _augmented(self, example: Example, rng: Generator) -> tuple[np.ndarray, np.ndarray]:
+    def _augmented(self, example: Example, rng: Generator) -> tuple[Heard, np.ndarray]:
         features, added = self.pipeline.stuttered(example.utt, self.config.augment.stutter, rng)
-        labels = np.maximum(example.events or 0, labels_of(added))
-        return (features, labels) if fits(example.units, len(features)) else self._plain(example)
+        if not fits(example.units, len(features)):
+            features, added = self.pipeline.unchanged(example.utt), []
+        return features, np.maximum(example.events or 0, labels_of(added))
 
 
-def by_severity(examples: list[Example], repeats: dict[str, int]) -> list[Example]:
-    present = {example.severity for example in examples}
-    if repeats and present.isdisjoint(repeats):
+def by_severity(examples: DiskList[Example], repeats: dict[str, int]) -> DiskList[Example]:
+    if not repeats:
+        return examples
+    if not any(example.severity in repeats for example in examples):
         raise UserError(
             f"loss.severity_repeats names {', '.join(repeats)}, and no training utterance has such a severity. "
             "Give the table a 'severity' column, or set it to null."
         )
-    return [example for example in examples for _ in range(repeats.get(example.severity, 1))]
+    return examples.repeated(lambda example: repeats.get(example.severity, 1))
 
 
 def u2pp_losses(

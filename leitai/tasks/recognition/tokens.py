@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from leitai.data.disk_list import DiskList
 from leitai.data.feature_store import FeatureStore, bin_statistics
 from leitai.data.provenance import check_no_leak
 from leitai.data.summary import DATA_FORMAT_VERSION, SUMMARY_FILE, read_summary
 from leitai.data.units import syllables
 from leitai.errors import UserError, some_of
-from leitai.files import read_jsonl, write_json, write_jsonl, write_lines
+from leitai.files import stream_jsonl, write_json, write_jsonl, write_lines
 from leitai.models.subsampling import subsampled
 from leitai.recognition.stages.transcripts import Transcript, read_transcripts
 from leitai.recognition.units import Units, no_units
@@ -36,8 +37,8 @@ def fits(units: Sequence[int], frames: int) -> bool:
     return subsampled(frames) >= max(len(units) + sum(a == b for a, b in itertools.pairwise(units)), 1)
 
 
-def read_examples(folder: Path, split: str) -> list[Example]:
-    return [Example(**row) for row in read_jsonl(folder / f"{split}.jsonl")]
+def read_examples(folder: Path, split: str) -> DiskList[Example]:
+    return DiskList(Example(**row) for row in stream_jsonl(folder / f"{split}.jsonl"))
 
 
 def make_tokens(config: RecognitionConfig, manifests: Path, features: Path, folder: Path) -> None:

@@ -10,12 +10,12 @@ import torch
 import torch.nn.functional as F
 from numpy.random import Generator
 from torch import Tensor
-from torch.nn.utils.rnn import pad_sequence
 
 from leitai.augment.pipeline import FeaturePipeline
+from leitai.data.disk_list import DiskList, streamed_digest
 from leitai.data.feature_store import FeatureStore
+from leitai.data.listings import listings
 from leitai.data.manifests import read_list
-from leitai.data.summary import read_references
 from leitai.errors import UserError
 from leitai.metrics.verification import trial_items, verification_eer
 from leitai.models.classifier import ClassifierConfig, UtteranceClassifier, with_additive_margin, with_angular_margin
@@ -23,6 +23,7 @@ from leitai.models.encoders import time_stride
 from leitai.models.speaker import SpeakerNetwork
 from leitai.tasks.speaker.config import SpeakerConfig as Config
 from leitai.tasks.speaker.finalize import finalize
+from leitai.training.padding import feature_batch, tight_batch
 from leitai.training.task import Batch, Objective
 from leitai.training.transfer import source_card, stored_weights
 
@@ -39,20 +40,16 @@ class SpeakerTask:
         self.pipeline = FeaturePipeline(
             self.store, config.frontend, config.augment, config.model.normalize, VALIDATION_SECONDS
         )
-        references = sorted((r.utt, r.speaker, r.split) for r in read_references(manifests))
         self.speakers = read_list(manifests / "labels.txt")
-        self.numbers = {name: n for n, name in enumerate(dict.fromkeys([*self.speakers, *(r[1] for r in references)]))}
+        train, dev = (DiskList(each[:2] for each in listings(manifests, split)) for split in ("train", "dev"))
         # An epoch hears about as much of an utterance as it has.
         crop_frames = (config.augment.crop_seconds or 0) * config.frontend.frames_per_second
-        self.examples = {
-            "train": [
-                (utt, speaker)
-                for utt, speaker, split in references
-                if split == "train"
-                for _ in range(max(round(self.store.items[utt].frames / crop_frames), 1))
-            ],
-            "dev": trial_items([(utt, speaker) for utt, speaker, split in references if split == "dev"]),
+        self.examples: dict[str, Sequence[tuple[str, str]]] = {
+            "train": train.repeated(lambda each: max(round(self.store.items[each[0]].frames / crop_frames), 1)),
+            "dev": trial_items(dev),
         }
+        everyone = dict.fromkeys([*self.speakers, *(speaker for _, speaker in self.examples["dev"])])
+        self.numbers = {name: number for number, name in enumerate(everyone)}
         # A voice at another speed has another pitch and vocal tract, and counts as another speaker.
         self.speeds = sorted(set(config.augment.speeds)) or [1.0]
         self.model = SpeakerNetwork(config.members, config.frontend.num_bins, len(self.speakers) * len(self.speeds))
@@ -61,12 +58,11 @@ class SpeakerTask:
             raise UserError(f"model and companions have the time strides {strides}. Make them equal, or remove some.")
         self.stride = strides[0]
 
-    def seconds(self, split: str) -> list[float]:
-        return [self.pipeline.seconds(utt, training=split == "train") for utt, _ in self.examples[split]]
+    def seconds(self, split: str) -> Iterable[float]:
+        return (self.pipeline.seconds(utt, training=split == "train") for utt, _ in self.examples[split])
 
     def data_digest(self) -> str:
-        splits = [[(*e, self.store.items[e[0]].checksum) for e in split] for split in self.examples.values()]
-        return hashlib.sha256(json.dumps(splits).encode()).hexdigest()
+        return streamed_digest(((*e, self.store.items[e[0]].checksum) for e in s) for s in self.examples.values())
 
     def objectives(self) -> dict[str, Objective]:
         trained = [parameter for parameter in self.model.parameters() if parameter.requires_grad]
@@ -76,15 +72,10 @@ class SpeakerTask:
         utts, speakers = zip(*(self.examples[split][item] for item in items), strict=True)
         labels = torch.tensor([self.numbers[speaker] for speaker in speakers])
         if rngs is None:
-            features = [torch.from_numpy(self.pipeline.plain(utt)) for utt in utts]
-            lengths = torch.tensor(list(map(len, features)))
-            return {"features": pad_sequence(features, batch_first=True), "lengths": lengths, "labels": labels}
+            return {**feature_batch(list(map(self.pipeline.plain, utts)), step=1), "labels": labels}
         paces = [int(rng.integers(len(self.speeds))) for rng in rngs]
         crops = map(self.pipeline.augmented, utts, rngs, [self.speeds[pace] for pace in paces])
-        return {
-            "features": torch.from_numpy(np.stack(list(crops))),
-            "labels": labels + len(self.speakers) * torch.tensor(paces),
-        }
+        return {**tight_batch(list(crops)), "labels": labels + len(self.speakers) * torch.tensor(paces)}
 
     def loss(self, batch: Batch, objective: str, progress: float) -> Tensor:
         """Members learn apart, so that they err apart."""

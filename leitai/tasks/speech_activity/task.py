@@ -1,7 +1,5 @@
 """Batches, losses and the export of the speech detector."""
 
-import hashlib
-import json
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -12,18 +10,19 @@ import torch
 import torch.nn.functional as F
 from numpy.random import Generator
 from torch import Tensor
-from torch.nn.utils.rnn import pad_sequence
 
-from leitai.augment.pipeline import FeaturePipeline
+from leitai.augment.pipeline import FeaturePipeline, Heard
 from leitai.augment.speechless import speechless_sound
+from leitai.data.disk_list import DiskList, streamed_digest
 from leitai.data.feature_store import FeatureStore
-from leitai.data.manifests import read_cuts
+from leitai.data.listings import listings
 from leitai.dialogues.pieces import CHUNK_SECONDS, listed_spans
 from leitai.models.frame_classifier import FrameClassifier
 from leitai.runtime.card import write_card
 from leitai.runtime.session import ONNX_FILE, open_session
 from leitai.tasks.speech_activity.config import DetectorConfig as Config
 from leitai.training.export import checked_difference, export_graph
+from leitai.training.padding import stacked, tight_batch
 from leitai.training.task import Batch, Objective
 from leitai.training.transfer import stored_weights
 
@@ -46,34 +45,25 @@ class SpeechActivityTask:
         self.store = FeatureStore(features)
         self.pipeline = FeaturePipeline(self.store, config.frontend, config.augment, config.model.normalize)
         self.chunks = {
-            split: [
-                Chunk(cut.id, labels["speech"], labels["unsure"])
-                for cut in read_cuts(manifests, [split])
-                for labels in [cut.supervisions[0].custom]
-            ]
+            split: DiskList(Chunk(utt, own["speech"], own["unsure"]) for utt, _, own in listings(manifests, split))
             for split in ("train", "dev")
         }
         self.model = FrameClassifier(config.model, config.frontend.num_bins, len(OUTPUTS))
 
-    def seconds(self, split: str) -> list[float]:
-        return [self.pipeline.seconds(chunk.utt, training=False) for chunk in self.chunks[split]]
+    def seconds(self, split: str) -> Iterable[float]:
+        return (self.pipeline.seconds(chunk.utt, training=False) for chunk in self.chunks[split])
 
     def data_digest(self) -> str:
-        splits = [[(*c, self.store.items[c.utt].checksum) for c in split] for split in self.chunks.values()]
-        return hashlib.sha256(json.dumps(splits).encode()).hexdigest()
+        return streamed_digest(((*c, self.store.items[c.utt].checksum) for c in s) for s in self.chunks.values())
 
     def objectives(self) -> dict[str, Objective]:
         return {"detector": Objective(list(self.model.parameters()), self.config.train.optimizer)}
 
     def make_batch(self, split: str, items: Sequence[int], rngs: Sequence[Generator] | None) -> Batch:
         rows = [self._item(self.chunks[split][item], rngs[i] if rngs else None) for i, item in enumerate(items)]
-        batch = {
-            name: pad_sequence([torch.from_numpy(row[column]) for row in rows], batch_first=True)
-            for column, name in enumerate(("features", "targets", "known"))
-        }
-        if len({len(row[0]) for row in rows}) > 1:
-            batch["lengths"] = torch.tensor([len(row[0]) for row in rows])
-        return batch
+        features, *labels = zip(*rows, strict=True)
+        targets, known = (stacked(list(map(torch.from_numpy, column)), step=1) for column in labels)
+        return {**tight_batch(features), "targets": targets, "known": known}
 
     def loss(self, batch: Batch, objective: str, progress: float) -> Tensor:
         return self._losses(self._logits(batch), batch).sum() / batch["known"].sum().clamp(min=1)
@@ -96,7 +86,7 @@ class SpeechActivityTask:
         speech, edge = F.binary_cross_entropy_with_logits(logits, batch["targets"].float(), reduction="none").unbind(2)
         return (speech + self.config.loss.edge_weight * edge) * batch["known"]
 
-    def _item(self, chunk: Chunk, rng: Generator | None) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _item(self, chunk: Chunk, rng: Generator | None) -> tuple[Heard, np.ndarray, np.ndarray]:
         """Features (frames, bins), targets (frames, outputs), and which frames count."""
         if rng and rng.random() < self.config.loss.speechless_share:
             length, rate = self.store.items[chunk.utt].samples, self.config.frontend.sample_rate

@@ -64,7 +64,7 @@ def finalize(task: "DetectionTask", folder: Path, about: dict[str, Any]) -> None
         **task.hearing.facts,
         "precision": precision,
         "thresholds": dict(zip(KINDS, thresholds.tolist(), strict=True)),
-        "window_seconds": float(np.clip(np.median(task.seconds("dev")), *WINDOW_SECONDS)),
+        "window_seconds": float(np.clip(np.median(list(task.seconds("dev"))), *WINDOW_SECONDS)),
         "longest_seconds": task.config.augment.longest_seconds,
         "parameters": sum(parameter.numel() for parameter in whole.parameters()),
     }

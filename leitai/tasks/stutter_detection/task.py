@@ -1,7 +1,5 @@
 """Batches and losses for the detector."""
 
-import hashlib
-import json
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -10,13 +8,15 @@ import torch
 from numpy.random import Generator
 from torch import Tensor
 
+from leitai.augment.on_device import Deferred
+from leitai.data.disk_list import DiskList, streamed_digest
 from leitai.data.feature_store import FeatureStore, bin_statistics
 from leitai.errors import UserError
 from leitai.metrics.events import best_thresholds, f1_scores
 from leitai.models.event_detector import EventDetector
-from leitai.stutter.detector import long_enough
+from leitai.stutter.detector import FIELD, long_enough
 from leitai.stutter.events import KINDS, labels_of
-from leitai.stutter.stages.clips import Clip, read_clips
+from leitai.stutter.stages.clips import Clip, stream_clips
 from leitai.tasks.recognition.sources import load_source
 from leitai.tasks.stutter_detection.config import DetectionConfig as Config
 from leitai.tasks.stutter_detection.finalize import finalize
@@ -35,30 +35,30 @@ class DetectionTask:
         self.config, self.store = config, FeatureStore(features)
         self.hearing = Hearing(config, self.store, config.model.normalize)
         self.pipeline = self.hearing.pipeline
-        heard = [clip for clip in read_clips(manifests) if clip.labels and clip.utt in self.store.items]
+        heard = DiskList(clip for clip in stream_clips(manifests) if clip.labels and clip.utt in self.store.items)
         # A window of a longer clip might miss what its labels describe.
-        usable = [clip for clip in heard if self.pipeline.is_whole(clip.utt)]
-        train, dev = ([clip for clip in usable if clip.split == split] for split in ("train", "dev"))
+        usable = heard.where(lambda clip: self.pipeline.is_whole(clip.utt))
+        train, dev = usable.where(lambda clip: clip.split == "train"), usable.where(lambda clip: clip.split == "dev")
         if not (train and dev):
             raise UserError("no train or no dev clip is under augment.longest_seconds. Cut them, or raise it.")
         if not (config.augment.stutter.probability or any(any(clip.labels) for clip in train)):
             raise UserError("no training clip has an event. For fluent speech, set augment.stutter.probability.")
-        self.too_long = [clip.utt for clip in heard if clip.split == "train" and not self.pipeline.is_whole(clip.utt)]
+        self.too_long = sum(clip.split == "train" for clip in heard) - len(train)
         self.clips = {"train": balanced(train, config.loss.most_repeats), "dev": dev}
         self.model = EventDetector(config.model, config.frontend.num_bins, len(KINDS), self.hearing.whisper)
         if first_layer := self.model.first_layer:
-            first_layer.normalize_by(**bin_statistics([clip.utt for clip in train], self.pipeline.plain))
+            first_layer.normalize_by(**bin_statistics(DiskList(clip.utt for clip in train), self.pipeline.plain))
 
-    def seconds(self, split: str) -> list[float]:
-        return [self.pipeline.seconds(clip.utt, training=split == "train") for clip in self.clips[split]]
+    def seconds(self, split: str) -> Iterable[float]:
+        return (self.pipeline.seconds(clip.utt, training=split == "train") for clip in self.clips[split])
 
     def data_digest(self) -> str:
-        splits = [[(c.utt, c.labels, self.store.items[c.utt].checksum) for c in each] for each in self.clips.values()]
-        return hashlib.sha256(json.dumps(splits).encode()).hexdigest()
+        splits = (((c.utt, c.labels, self.store.items[c.utt].checksum) for c in each) for each in self.clips.values())
+        return streamed_digest(splits)
 
     def objectives(self) -> dict[str, Objective]:
         if self.too_long:
-            print(f"note: {len(self.too_long)} clip(s) exceed augment.longest_seconds, and are not trained on")
+            print(f"note: {self.too_long} clip(s) exceed augment.longest_seconds, and are not trained on")
         return {"detector": self.hearing.objective(self.model)}
 
     def make_batch(self, split: str, items: Sequence[int], rngs: Sequence[Generator] | None) -> Batch:
@@ -68,7 +68,7 @@ class DetectionTask:
                 own, added = self.pipeline.stuttered(clip.utt, self.config.augment.stutter, rngs[index])
             else:
                 own, added = self.pipeline.plain(clip.utt), []
-            features.append(long_enough(own))
+            features.append(own.looped_to(FIELD) if isinstance(own, Deferred) else long_enough(own))
             labels.append(np.maximum(clip.labels, labels_of(added)))
         return {**feature_batch(features), "labels": torch.from_numpy(np.stack(labels)).float()}
 
@@ -97,12 +97,12 @@ class DetectionTask:
         return stored_weights(source)
 
 
-def balanced(clips: list[Clip], most_repeats: int) -> list[Clip]:
+def balanced(clips: DiskList[Clip], most_repeats: int) -> DiskList[Clip]:
     """A clip comes as often as its rarest event is rarer than the commonest kind, up to `most_repeats`."""
-    labels = np.array([clip.labels for clip in clips])
+    labels = np.fromiter((clip.labels for clip in clips), np.dtype((bool, len(KINDS))))
     counts = labels.sum(axis=0).clip(min=1)
-    repeats = np.rint((labels * counts.max() / counts).max(axis=1)).clip(1, most_repeats).astype(int)
-    return [clip for clip, count in zip(clips, repeats, strict=True) for _ in range(count)]
+    repeats = np.rint(counts.max() / counts).clip(max=most_repeats).astype(np.int16)
+    return clips.at(np.arange(len(clips)).repeat((labels * repeats).max(axis=1).clip(min=1)))
 
 
 build = DetectionTask

@@ -49,9 +49,9 @@ class Teacher:
         return torch.nn.functional.interpolate(states[:, None].float(), shape, mode="bilinear")[:, 0]
 
 
-def _loaded(load: Callable[[str], Any], source: str, key: str) -> Any:
+def _loaded(load: Callable[..., Any], source: str, key: str) -> Any:
     try:
-        return load(str(Path(source).expanduser()))
+        return load(str(Path(source).expanduser()), trust_remote_code=False)
     except (OSError, ValueError):
         raise UserError(
             f"{source} cannot be loaded. Check the network, or name a folder that holds the model: --set {key}=FOLDER"

@@ -1,0 +1,1 @@
+"""Pages that work offline: an experiment's report, the index of several, and the listening test."""
