@@ -72,7 +72,7 @@ def demos(tmp_path_factory):
     done = run("bash", ROOT / "run.sh", "--work-dir", work, cwd=work.parent)
     found = {}
     for name, corpus, exp, printed in re.findall(
-        r"^Recipe (\w+): (.*?) -> (.*?)\n(.*?)(?=^Recipe|\Z)", done.stdout, re.M | re.S
+        r"^Recipe (\w+): (.*?) -> (.*?)\n(.*?)(?=^Recipe \w+:|\Z)", done.stdout, re.M | re.S
     ):
         first = SimpleNamespace(stdout=printed, output=printed + done.stderr)
         found[name] = SimpleNamespace(work=work, corpus=Path(corpus), exp=Path(exp), first=first)

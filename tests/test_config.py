@@ -46,7 +46,7 @@ def test_mistakes_are_named(assignment, message):
 
 
 def test_phones_cannot_be_cropped():
-    with pytest.raises(UserError, match="turn crops and mixup off"):
+    with pytest.raises(UserError, match="turn crops, mixup and between_class off"):
         parsed("loss.phone_weight=1", "augment.crop_seconds=2")
 
 

@@ -65,7 +65,7 @@ def test_every_phase_of_every_system_takes_a_step_in_bf16(system, lab, tmp_path)
     if settings.get("augment", {}).get("crop_seconds"):
         settings["augment"]["crop_seconds"] = 0.2
     config = parse_config(merged(settings, {"augment": {"longest_seconds": 0.6}}), system)
-    store_features(read_cuts(lab.manifests, ["train"])[:6], config.frontend, True, tmp_path, job=1)
+    store_features(read_cuts(lab.manifests, ["train"]), config.frontend, True, tmp_path, job=1)
     for phase in phases(config):
         task = build_task(phase, lab.manifests, tmp_path)
         batch = task.make_batch("train", [0, 3], [np.random.default_rng(seed) for seed in (0, 1)])

@@ -16,7 +16,7 @@ from tests.helpers import ENVIRONMENT, ROOT, TINY_SYSTEM, results, run
 from tests.test_distributed import until
 from tests.test_step_runner import sharded
 
-PROGRAMS = ("munged", "mungekey", "slurmctld", "slurmd", "sbatch", "unshare")
+PROGRAMS = ("munged", "mungekey", "slurmctld", "slurmd", "sbatch", "unshare", "taskset")
 NODES = ("first", "second")
 CONFIGURATION = """
 ClusterName=test
@@ -71,6 +71,11 @@ def cluster():
         files = [f"--{key}-file={folder}/munge.{key}" for key in ("key", "pid", "seed")]
         # Slurm listens on the address of the machine's name, so the daemons see it named localhost.
         renamed = ["unshare", "--uts", "sh", "-c", 'hostname localhost && exec "$@"', "sh"]
+        renamed += [
+            "taskset",
+            "-c",
+            str(max(os.sched_getaffinity(0))),
+        ]  # jobs ask for more threads than there are cores
         try:
             daemons.append(
                 subprocess.Popen(["munged", "--foreground", "--force", f"--socket={folder}/munge.socket", *files])
@@ -148,7 +153,7 @@ def test_a_recipe_runs_there_and_a_requeued_training_saves_and_resumes(cluster, 
         "--train-config",
         tmp_path / "tiny.yaml",
         "--set",
-        "train.epochs=80",
+        "train.epochs=60",
         "--nj",
         "2",
     ]
@@ -178,6 +183,14 @@ def test_a_recipe_runs_there_and_a_requeued_training_saves_and_resumes(cluster, 
     assert f"resuming after step {saved} " in said
     assert ("on 2 × " in said) == (nodes == 2)
     assert results(exp)["sets"]["test"]["accuracy"] == 100
+
+
+def test_the_warning_before_a_time_limit_reaches_every_node(cluster, tmp_path):
+    script = f'cd "{tmp_path}"; trap "sleep 1; touch saved$SLURM_NODEID; exit 130" TERM; touch up$SLURM_NODEID; sleep 99 & wait'
+    process = subprocess.Popen(launcher("--nodes", "2", tmp_path / "x.log", "bash", "-c", script), env=cluster)
+    until(lambda: len(list(tmp_path.glob("up*"))) == 2)
+    run("scancel", "--batch", "--signal=TERM", "--user=root", env=cluster)
+    assert process.wait(60) == 130 and len(list(tmp_path.glob("saved*"))) == 2
 
 
 def test_without_slurm_the_cure_is_named(tmp_path):

@@ -20,7 +20,7 @@ from leitai.separation.folders import is_reference, source_number
 
 LISTENING_FORMAT_VERSION = 1
 PAGE_FILE, KEY_FILE = "listen.html", "key.json"
-MOST_CLIPS = 600
+MOST_SAMPLES = 110_000_000  # a page of 300 MB
 LEVEL_DB, HIGHEST_PEAK = -26, 0.99  # the level of ITU-T P.808
 Items = dict[str, dict[str, Path]]  # by item, then by clip. Only a mixture has several clips: its sources
 
@@ -41,8 +41,6 @@ def make_test(options: Namespace) -> int:
             file=sys.stderr,
         )
     chosen = random.Random(options.seed).sample(shared, min(options.items, len(shared)))
-    if (count := sum(len(items[item]) for items in systems.values() for item in chosen)) > MOST_CLIPS:
-        raise UserError(f"the page would have {count:,} clips, and the limit is {MOST_CLIPS}. Lower --items.")
 
     key, sounds = {}, {}
     for item in chosen:
@@ -50,6 +48,8 @@ def make_test(options: Namespace) -> int:
         for (name, clip), sound in zip(own, _alike(list(own.values())), strict=True):
             token = secrets.token_hex(8)
             key[token], sounds[token] = {"system": name, "item": printable(item), "file": printable(clip)}, sound
+        if sum(len(sound.samples) for sound in sounds.values()) > MOST_SAMPLES:
+            raise UserError("the page would be over 300 MB, too much for a browser and a listener. Lower --items.")
     test = secrets.token_hex(8)
     write_page(
         options.out / PAGE_FILE,
@@ -61,7 +61,9 @@ def make_test(options: Namespace) -> int:
         sounds=dict(sorted(sounds.items())),
     )
     write_json(options.out / KEY_FILE, {"test": test, "clips": key}, LISTENING_FORMAT_VERSION)
-    print(f"{count} clips, {sum(sound.seconds for sound in sounds.values()) / 60:.0f} minutes: {some_of(systems, 9)}")
+    print(
+        f"{len(key)} clips, {sum(sound.seconds for sound in sounds.values()) / 60:.0f} minutes: {some_of(systems, 9)}"
+    )
     print(
         f"Give listeners {options.out / PAGE_FILE}, and keep {KEY_FILE} from them. `leitai mos` reads what they save."
     )

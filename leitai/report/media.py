@@ -57,8 +57,9 @@ class Sound:
         return float(np.abs(self.samples).max(initial=1e-6))
 
     def audio(self) -> str:
-        soundfile.write(file := io.BytesIO(), self.samples / max(self.peak, 1), self.rate, "PCM_16", format="FLAC")
-        return _data_address("audio/flac", file.getvalue())
+        """WAV, since Chromium cannot play a FLAC file of one frame, and a lossy codec would add its own sound."""
+        soundfile.write(file := io.BytesIO(), self.samples / max(self.peak, 1), self.rate, "PCM_16", format="WAV")
+        return _data_address("audio/wav", file.getvalue())
 
     def spectrogram(self, peak: float) -> str:
         """Pictures with the same `peak` share their scale of colours."""

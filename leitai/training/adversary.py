@@ -23,7 +23,8 @@ def hardened(
     with torch.random.fork_rng(devices=[features.device] if features.is_cuda else []):
         (gradient,) = torch.autograd.grad(loss_of({**batch, "features": features}), features)
     if "lengths" in batch:
-        gradient[torch.arange(features.shape[1], device=features.device) >= batch["lengths"][:, None]] = 0
+        padding = torch.arange(features.shape[1], device=features.device) >= batch["lengths"][:, None]
+        gradient = gradient.masked_fill(padding[..., None], 0)
     features, step = features.detach(), config.step * gradient.sign()
     if of_samples:
         frames = batch["lengths"][:, None, None] if "lengths" in batch else features.shape[1]
