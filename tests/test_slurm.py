@@ -186,8 +186,10 @@ def test_a_recipe_runs_there_and_a_requeued_training_saves_and_resumes(cluster, 
 
 
 def test_the_warning_before_a_time_limit_reaches_every_node(cluster, tmp_path):
-    script = f'cd "{tmp_path}"; trap "sleep 1; touch saved$SLURM_NODEID; exit 130" TERM; touch up$SLURM_NODEID; sleep 99 & wait'
-    process = subprocess.Popen(launcher("--nodes", "2", tmp_path / "x.log", "bash", "-c", script), env=cluster)
+    script = 'trap "sleep 1; touch saved$SLURM_NODEID; exit 130" TERM; touch up$SLURM_NODEID; sleep 99 & wait'
+    process = subprocess.Popen(
+        launcher("--nodes", "2", tmp_path / "x.log", "bash", "-c", script), env=cluster, cwd=tmp_path
+    )
     until(lambda: len(list(tmp_path.glob("up*"))) == 2)
     run("scancel", "--batch", "--signal=TERM", "--user=root", env=cluster)
     assert process.wait(60) == 130 and len(list(tmp_path.glob("saved*"))) == 2
