@@ -32,8 +32,7 @@ done
 export LEITAI_TREE=$LEITAI_ROOT
 if [ -n "$recipe" ]; then
   script=$LEITAI_ROOT/egs/$(basename "$recipe")/run.sh
-  # A bare name is ours, since an installed run's outputs lie in a folder of that name.
-  if [[ ${recipe%/} == */* || ! -f $script ]] && [ -f "$recipe/run.sh" ]; then
+  if [ -f "$recipe/run.sh" ]; then
     script=$recipe/run.sh
   elif [[ ${recipe%/} == */* && $recipe != egs/* ]]; then
     script=""
@@ -58,11 +57,13 @@ trap 'rm -f "$scored"' EXIT
 status=0 runs=() any_scored=false
 for recipe in "${recipes[@]}"; do
   : >"$scored"
-  LEITAI_SCORED=$scored bash "$LEITAI_ROOT/egs/$recipe/run.sh" "${options[@]}" || status=$?
+  own_status=0
+  LEITAI_SCORED=$scored bash "$LEITAI_ROOT/egs/$recipe/run.sh" "${options[@]}" || own_status=$?
+  [ "$own_status" = 0 ] || status=$own_status
   [ "$status" != 130 ] || exit 130
-  runs+=("$recipe" "$(<"$scored")")
+  runs+=("$recipe" "$own_status" "$(<"$scored")")
   [ ! -s "$scored" ] || any_scored=true
 done
 hash -r # python3 may only now be the one in .venv
-! $any_scored || python3 -Pm leitai.bin.summarize -- "${index_folder/#\~\//$HOME/}/index.html" "${runs[@]}"
+! $any_scored || python3 -Pm leitai.bin.summarize -- "${index_folder/#\~\//$HOME/}" "${runs[@]}"
 exit "$status"

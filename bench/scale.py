@@ -3,19 +3,17 @@
 Usage: python -m bench.scale [--times 1 10] [--recipes NAME...] SCRATCH
 """
 
-import multiprocessing
 import shutil
 import subprocess
 import sys
 import time
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 from unittest import mock
 
 from bench import shaped_corpora, stand_ins
-from bench.processes import peak_megabytes
+from bench.processes import in_new_process, peak_megabytes
 from leitai.arguments import Parser
 from leitai.config import read_yaml
 from leitai.diarization.stages.config import SystemConfig, checked
@@ -92,9 +90,8 @@ def measured(recipe: str, corpus: Path, work: Path) -> list[str]:
     cells = [f"{seconds_of(*map(str, stage_1)):.1f} s" for _ in range(2)]
     manifests, exp = work / "data" / corpus.name / "manifests", work / "exp" / corpus.name
     items, started = ready_to_train(recipe, manifests, exp), time.monotonic()
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
-        megabytes = fresh.submit(first_step, items, exp).result()
-        cells += [f"{time.monotonic() - started:.1f} s", f"{megabytes:,.0f} MB"]
+    megabytes = in_new_process(first_step, items, exp)
+    cells += [f"{time.monotonic() - started:.1f} s", f"{megabytes:,.0f} MB"]
     scored, python = (
         [manifests / ("dialogues" * (recipe == "ramc_diarization")), exp / "decode"],
         [sys.executable, "-Pm"],

@@ -5,20 +5,18 @@ Usage: python -m bench.training [--only RECIPE[/SYSTEM]...] [--steps N] [--compi
 Each recipe trains on its corpus in conf/db.sh, or else on its demo's. Without a GPU, batches are cut down.
 """
 
-import gc
 import re
 import subprocess
-import sys
 import time
 from collections.abc import Iterator
-from contextlib import closing, nullcontext, redirect_stdout
+from contextlib import closing, nullcontext
 from pathlib import Path
 from typing import NamedTuple
 
 import torch
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
-from bench.processes import peak_megabytes
+from bench.processes import in_new_process, peak_megabytes
 from leitai.arguments import Parser
 from leitai.config import Settings, merged, read_yaml
 from leitai.errors import UserError, run_main
@@ -76,7 +74,6 @@ def speed(settings: Settings, items: Path, features: Path, steps: int, plain: bo
     if not on_gpu:
         changes |= {"batch_items": CPU_ITEMS} if settings["train"]["batch_items"] else {"batch_seconds": CPU_SECONDS}
     config = parse_config(merged(settings, {"train": changes, "pretrain": None}), "the benchmark")
-    gc.collect()
     torch.set_num_threads(hardware.threads)
     trainer = Trainer(build_task(config, items, features), config, hardware, items / "unused", items / "unused")
     for optimizer in trainer.optimizers.values() if plain else ():
@@ -85,7 +82,8 @@ def speed(settings: Settings, items: Path, features: Path, steps: int, plain: bo
     heard = waited = computed = 0.0
     with sdpa_kernel(SDPBackend.MATH) if plain else nullcontext(), closing(trainer.steps.load(0, hardware)) as loader:
         trainer.fit_memory()
-        torch.cuda.reset_peak_memory_stats() if on_gpu else peak_megabytes(reset=True)
+        if on_gpu:
+            torch.cuda.reset_peak_memory_stats()
         for step, (_, groups) in zip(range(2 * steps), trainer.steps.requests(0), strict=False):
             started, passes, loaded = time.perf_counter(), next(loader), time.perf_counter()
             trainer.train_step(passes)  # it reads the loss, and so waits for the GPU
@@ -100,9 +98,8 @@ def speed(settings: Settings, items: Path, features: Path, steps: int, plain: bo
 def row(system: str, scratch: Path, steps: int, compiled: bool) -> list[str]:
     settings, *folders = prepared(system, scratch)
     own = merged(settings, {"compute": {"features_on": "device", "compile": compiled}})
-    ours, plain = (
-        speed(each, folders[0], folders[1], steps, each is not own) for each in (own, merged(settings, PLAIN))
-    )
+    ours = in_new_process(speed, own, *folders, steps, False)
+    plain = in_new_process(speed, merged(settings, PLAIN), *folders, steps, True)
     figures = [f"{ours.audio_seconds:,.1f}", f"{ours.gigabytes:.1f} GB", f"{ours.waiting:.0%}"]
     ratio = ours.audio_seconds / plain.audio_seconds
     return [*figures, f"{plain.audio_seconds:,.1f}", f"{plain.gigabytes:.1f} GB", f"{ratio:.2f}"]
@@ -120,8 +117,7 @@ def main() -> int:
     failed = False
     for system in systems(options.only):
         try:
-            with redirect_stdout(sys.stderr):
-                cells = row(system, options.scratch.resolve(), options.steps, options.compile)
+            cells = row(system, options.scratch.resolve(), options.steps, options.compile)
         except (UserError, torch.OutOfMemoryError) as error:
             cells, failed = [f"not run: {str(error).splitlines()[0]}"], True
         print(f"| `{system}` | {' | '.join(cells)} |")

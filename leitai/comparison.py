@@ -25,6 +25,10 @@ class Measures(NamedTuple):
     interval: Callable[[Scores], list[float] | None]
     amount: str  # the key that says how much was scored
 
+    def headline(self, scores: Scores) -> str:
+        """The first measure that the set has: a blind one lacks those that need a reference."""
+        return next((key for key in self.titles if score_at(scores, key) is not None), next(iter(self.titles)))
+
     def shown(self, score: float | None) -> str:
         return "" if score is None else f"{score:.{self.digits}f}"
 
@@ -107,8 +111,10 @@ def _results_files(path: Path) -> list[Path]:
 
 
 def headline_set(names: Collection[str]) -> str:
-    """Empty where nothing was scored."""
-    return next((name for start in ("cv", "test", "") for name in sorted(names) if name.startswith(start)), "")
+    """Empty where nothing was scored. A corpus's own mixtures come before simulated ones."""
+    return next(
+        (name for start in ("cv", "test_release", "test", "") for name in sorted(names) if name.startswith(start)), ""
+    )
 
 
 def _common_set(files: list[Path], found: list[Scores], wanted: str | None) -> str:

@@ -8,6 +8,7 @@ set -euo pipefail
 cmd=run.py                # the launcher
 nj=1                      # files checked at a time
 layout=""                 # the modules that read the recipe's official corpora, with commas between them
+reader=""                 # a Python file of the user's that comes before them
 task=classification       # or diarization, recognition, detection, restoration or separation
 label=label               # for classification: the column to learn
 text_rules=""             # for recognition and detection: the module that reads the corpus's mark-up
@@ -34,5 +35,5 @@ case $task in
 esac
 
 $cmd --show --num-threads "$nj" "$(dirname "$2")/log/prepare.log" \
-  python3 -Pm "${program[@]}" --threads "$nj" --layout "$layout" --encoding "$encoding" \
+  python3 -Pm "${program[@]}" --threads "$nj" --layout "${reader:+$reader,}$layout" --encoding "$encoding" \
   --pcm-format "$pcm_format" --allow-commands "$allow_commands" --demo "$demo" "$1" "$2"

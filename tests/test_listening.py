@@ -53,6 +53,7 @@ def test_ratings_made_in_a_browser_become_mean_opinion_scores(made, browse):
                 page.click("#save")
             saved.value.save_as(folder / f"ratings-{listener} ({copy}).json")
         page.click("#afresh")
+    (folder / "mos.json").touch()  # as `> mos.json` does
     ours, theirs = json.loads(leitai("mos", folder, "--json").stdout)["systems"].values()
     assert (ours["mos"], ours["interval"], ours["ratings"], ours["listeners"]) == (4.5, [4, 5], 4, 2)
     assert (theirs["mos"], theirs["behind_best_interval"]) == (1.5, [3, 3]) and not faults
@@ -72,17 +73,18 @@ def test_ratings_that_do_not_belong(made, change, message):
     assert "there are no ratings" in leitai("mos", folder, ok=False).stderr
     saved = {"format_version": 1, "test": key["test"], "session": "a", "saved": "", "ratings": {}}
     (folder / "r.json").write_text(json.dumps(saved | change))
-    assert message in leitai("mos", folder, ok=False).stderr
+    assert message in leitai("mos", folder, folder / "r.json", ok=False).stderr
 
 
 def test_a_mixtures_sources_are_all_rated(tmp_path):
     for name in ("a/m1/source1", "a/m1/source2", "a/m1/mixture", "a/m2/source1", "b/m1/source1", "b/m1/source2"):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         soundfile.write(tmp_path / f"{name}.wav", beeps(400, 0.2), 16000)
-    leitai("listen", f"true={tmp_path / 'a'}", tmp_path / "b", "--items", 1, "--out", tmp_path / "test")
+    leitai("listen", tmp_path / "a", f"ours={tmp_path / 'b'}", "--items", 1, "--out", tmp_path / "test")
     clips = json.loads((tmp_path / "test" / "key.json").read_text())["clips"].values()
     assert sorted((c["system"], c["file"]) for c in clips) == [
-        (s, f"m1/source{n}") for s in ("b", "true") for n in (1, 2)
+        ("a, mixture", "m1/mixture"),
+        *((system, f"m1/source{n}") for system in ("a, true sources", "ours") for n in (1, 2)),
     ]
 
 

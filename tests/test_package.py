@@ -79,4 +79,5 @@ def test_a_copied_recipe_runs_in_its_own_folder_with_its_changes(installed, tmp_
         script.write('echo "our own last line"\n')
     assert "our own last line" in installed.leitai("run", "--recipe", ".", "--stop-stage", 2, cwd=mine).stdout
     assert "description: Ours" in (mine / "demo/exp/demo/config.yaml").read_text()
+    assert "features" in (mine / "recognition.sh").read_text()
     assert "there is no recipe" in installed.leitai("run", "--recipe", tmp_path / "as70_asr", ok=False).stderr

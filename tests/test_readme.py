@@ -65,6 +65,18 @@ def test_its_commands_run_in_a_copy_of_the_checkout(tmp_path):
     assert printed.strip() in ("low", "mid", "high")
 
 
+def test_the_manuals_reader_reads_a_corpus_and_an_edit_of_it_is_noticed(corpus, tmp_path):
+    for row in corpus.rows:
+        (tmp_path / "mine" / row["label"]).mkdir(parents=True, exist_ok=True)
+        (corpus.folder / row["file"]).rename(tmp_path / "mine" / row["label"] / f"{row['utt']}.wav")
+    (reader,) = re.findall("```python\n(.*?)```", (ROOT / "docs/architecture.md").read_text(), re.DOTALL)
+    run("bash", ROOT / "bin/leitai", "copy", "iflytek_dialect", tmp_path / "my 配方")
+    for text, labels in ((reader, "high low mid"), (reader.replace("parent.name", "parent.name[0]"), "h l m")):
+        (tmp_path / "reader.py").write_text(text)
+        run("bash", "my 配方/run.sh", "--corpus=mine", "--reader=reader.py", "--stop-stage=1", cwd=tmp_path)
+        assert (tmp_path / "my 配方/data/mine/manifests/labels.txt").read_text().split() == labels.split()
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_lead_somewhere(page):
     for path, _, anchor in (link.partition("#") for link in re.findall(r"\]\((?!https?:)([^)]+)\)", page.read_text())):

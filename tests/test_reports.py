@@ -1,6 +1,7 @@
 """The demos' reports and their index, in a browser."""
 
 import re
+import sys
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ import pytest
 from leitai.comparison import MEASURES, headline_set
 from leitai.report.charts import line_chart, spread
 from leitai.report.diarization import paired
-from leitai.report.overview import comparability, trivial
+from leitai.report.overview import comparability, headline, trivial
 from tests.helpers import ROOT, results, run, steps
 
 SHOWN = {
@@ -63,8 +64,24 @@ def test_audio_can_be_left_out_and_a_missing_report_does_not_hold_up_a_submissio
     command, report = ["bash", ROOT / "egs/as70_sed/run.sh", "--work-dir", demo.work], demo.exp / "report.html"
     assert steps(run(*command, "--report-audio", "false"), "running") == ["6"]
     assert "data:audio" not in report.read_text() and "<audio" not in report.read_text()
+    assert str(demo.work) not in report.read_text()
     report.unlink()
     assert steps(run(*command, "--stage", "7"), "done") == ["6", "7"] and "data:audio" in report.read_text()
+
+
+def test_a_page_of_the_users_is_not_taken_for_our_index(tmp_path):
+    (tmp_path / "index.html").write_text("my home page")
+    for _ in range(2):
+        assert "x (failed)" in run(sys.executable, "-m", "leitai.bin.summarize", tmp_path, "x", 1, "", cwd=ROOT).stdout
+    assert (tmp_path / "index.html").read_text() == "my home page"
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["index.html", "index1.html"]
+
+
+def test_a_blind_sets_headline_is_a_measure_that_it_has():
+    found = headline(
+        "restoration", {"pesq": None, "dnsmos": 2.5, "input": {"pesq": None}, "failed": {"a.wav": "silent"}}
+    )
+    assert found == {"score": "2.50", "measure": "DNSMOS", "trivial": "", "unanswered": 1}
 
 
 def test_only_the_official_corpus_compares():

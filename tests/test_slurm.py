@@ -119,7 +119,7 @@ def test_only_failed_tasks_are_queued_again(cluster, tmp_path):
 
 def test_gpus_memory_threads_and_the_sites_options_reach_slurm(cluster, tmp_path):
     (tmp_path / "site.conf").write_bytes(
-        "\ufeff# Ours\r\n\r\n#SBATCH --time=10\r\ngpu: --partition=gpu  # cards\r\n".encode()
+        "\ufeff# Ours\r\n\r\n#SBATCH --time=10\r\ngpu: --partition=gpu\xa0 # cards\r\n".encode()
     )
     names = ["SLURM_JOB_PARTITION", "SLURM_MEM_PER_NODE", "SLURM_CPUS_PER_TASK", "OMP_NUM_THREADS"]
     options = ["--config", tmp_path / "site.conf", "--mem", "2G", "--num-threads", 3, "--show"]

@@ -22,6 +22,7 @@ tag=""                # the experiment's name: its outputs go to exp/<tag>
 work_dir=""           # where data/ and exp/ go; by default the recipe's folder
 nj=""                 # parallel jobs; by default the number of cores, 8 at most
 ngpu=""               # GPUs to train on, of each machine; by default one, if there is one
+reader=""             # a Python file of your own that reads the corpus
 encoding=utf-8        # of the corpus's text files
 pcm_format=s16le,16000,1  # ENCODING,RATE,CHANNELS of .pcm and .raw files
 allow_commands=false  # run the commands in a wav.scp
@@ -61,7 +62,7 @@ if $demo && [ -n "$corpus" ]; then
 elif [ -n "$corpus" ]; then
   corpus=$(absolute "$corpus")
 elif [ -n "${!db_variable:-}" ] && ! $demo; then
-  corpus=$(cd "$LEITAI_ROOT" && absolute "${!db_variable}")
+  corpus=$({ is_installed || cd "$LEITAI_ROOT"; } && absolute "${!db_variable}")
 elif $download && ! $demo; then
   corpus=$work_dir/data/release
 else
@@ -149,6 +150,13 @@ input_paths() {
   done
 }
 
+# layouts MODULES: sets $layout to the options that name the corpus's readers. As a path, the user's own is an input.
+layouts() {
+  input_paths reader
+  [[ -z $reader || $reader == *.py && $reader != *,* ]] || die "--reader $reader: expected a .py file, with no comma in its path"
+  layout=(--layout "$1" ${reader:+--reader "$reader"})
+}
+
 # For a recipe with the options $noise and $rir: checks them in stage 1, and sets $sounds to options that name the lists.
 list_sounds() {
   local kind
@@ -195,7 +203,7 @@ report() {
   [ "$stage" != 7 ] || stage="" # a submission does not depend on it
   [ ! -f "$recipe_dir/RESULTS.md" ] || published=(--published "$recipe_dir/RESULTS.md")
   python3 -Pm leitai.bin.show_results "$exp/results.json"
-  step 6 report python3 -Pm leitai.bin.report --audio "$report_audio" "${published[@]}" --official "$1" \
+  step 6 report python3 -Pm leitai.bin.report "--audio=$report_audio" "${published[@]}" --official "$1" \
     "$exp/results.json" "${@:2}" "$exp/report.html"
   [ -z "${LEITAI_SCORED:-}" ] || printf %s "$exp" >"$LEITAI_SCORED" # for the top run.sh's table
 }

@@ -40,7 +40,7 @@ each() {
 
 # prepare_text LAYOUT [OPTION]...: checks the corpus, and runs stage 1.
 prepare_text() {
-  local layout=(--layout "$1,local.aishell")
+  layouts "$1,local.aishell"
   each --extra-corpus "${extra_corpus[@]}"
   step 0 corpus python3 -Pm leitai.bin.check_corpus "${layout[@]}" "$corpus" "$data/corpus.json"
   step 1 prepare steps/prepare.sh "${jobs[@]}" --task recognition ${model:+--training false} "${layout[@]}" \

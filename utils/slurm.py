@@ -33,7 +33,7 @@ MOST_FAILED_QUERIES = 40
 def site_options(path: Path, gpu: bool) -> list[str]:
     options = []
     for number, line in enumerate(path.read_text(encoding="utf-8-sig", errors="replace").splitlines(), start=1):
-        line = line.strip().removeprefix("#SBATCH")
+        line = line.replace("\xa0", " ").strip().removeprefix("#SBATCH")  # as pasted from a web page
         try:
             words = shlex.split(line.removeprefix(GPU_PREFIX), comments=True)
         except ValueError:

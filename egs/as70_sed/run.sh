@@ -12,7 +12,7 @@ model=""        # train nothing, and label the corpus with this model folder
 . "${LEITAI_TREE:-$(dirname "${BASH_SOURCE[0]}")/../..}/utils/recipe.sh"
 . "$LEITAI_ROOT/local/as70/recipe.sh"
 open_with_models
-layout=(--layout "local.as70.clips,local.sep28k")
+layouts local.as70.clips,local.sep28k
 manifests=$data/manifests
 
 make_corpus

@@ -29,8 +29,10 @@ if [ -z "$whisper" ]; then
   $demo || [[ ! -d $corpus/train_v1 && ${corpus##*/} != train_v1* ]] || whisper=large
 fi
 [ "$whisper" = none ] || bash "$LEITAI_ROOT/utils/setup.sh" --extra transformers
-bash "$LEITAI_ROOT/utils/setup.sh" --extra pesq || echo "warning: pesq, which needs a C compiler, is left out." >&2
-layout=(--layout "local.ccf_restoration.layout,leitai.data.audio_folder")
+without_pesq=() # an option of the scoring steps, so that they rerun once it is there
+bash "$LEITAI_ROOT/utils/setup.sh" --extra pesq 2>/dev/null || without_pesq=(--without-pesq)
+[ ${#without_pesq[@]} = 0 ] || echo "warning: pesq, which needs a C compiler, is not installed, so PESQ is left out." >&2
+layouts local.ccf_restoration.layout,leitai.data.audio_folder
 manifests=$data/manifests held_out=$data/pairs_$(checksum "$noise $rir $pairs")
 
 ! $demo || step 0 demo python3 -Pm local.ccf_restoration.demo "$corpus"
@@ -55,8 +57,8 @@ fi
 step 5 restore steps/in_jobs.sh "${jobs[@]}" -- leitai.bin.restore "$model" "$held_out" "$exp/restored"
 # A large Whisper takes 6 GB, so only one job loads it.
 [[ $whisper =~ ^(none|tiny|base)$ ]] || jobs=(--cmd "$cpu_cmd" --nj 1)
-judging=(steps/in_jobs.sh "${jobs[@]}" -- leitai.bin.judge_restoration --whisper "$whisper")
-inputs=${held_out}_scores_$(checksum "$whisper")
+judging=(steps/in_jobs.sh "${jobs[@]}" -- leitai.bin.judge_restoration --whisper "$whisper" "${without_pesq[@]}")
+inputs=${held_out}_scores_$(checksum "$whisper${without_pesq[*]}")
 step 6 "score inputs" "${judging[@]}" "$held_out" "$inputs"
 step 6 "score outputs" "${judging[@]}" --restored "$exp/restored" --inputs "$inputs" "$held_out" "$exp/scores"
 step 6 results python3 -Pm leitai.bin.score_restoration "$model" "$held_out" "$inputs" "$exp/scores" "$exp/results.json"

@@ -25,7 +25,7 @@ for path in "${extra_corpus[@]}" "${instruments[@]}"; do corpus_name+=+$(basenam
 ! $classical || corpus_name+=_decoded
 open_with_models
 ! $classical || [ ! -e "$exp/config.yaml" ] || die "$exp holds a trained model, which would be lost. Choose another --tag."
-layout=(--layout "local.ccf_separation.layout,local.ccf_separation.source_lists,local.aishell,leitai.data.audio_folder")
+layouts local.ccf_separation.layout,local.ccf_separation.source_lists,local.aishell,leitai.data.audio_folder
 manifests=$data/manifests audio=$data/audio held_out=$data/mixtures_$(checksum "$noise $rir $mixtures")
 sources=()
 if $classical || [ -n "$model" ]; then sources+=(--training false); fi

@@ -15,7 +15,7 @@ allow_outside_data=false  # make a submission even of a model that the challenge
 [ ${#fuse[@]} = 0 ] || tag_suffix+=_fusion
 ! $cross_validate || tag_suffix+=_cv
 open_experiment
-layout=(--layout local.iflytek.layout)
+layouts local.iflytek.layout
 
 ! $demo || step 0 demo python3 -Pm local.iflytek.demo "$corpus"
 step 0 corpus python3 -Pm leitai.bin.check_corpus "${layout[@]}" "$corpus" "$data/corpus.json"

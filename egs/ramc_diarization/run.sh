@@ -20,7 +20,7 @@ allow_outside_data=false  # make a RAMC submission even of a model that the chal
 . "${LEITAI_TREE:-$(dirname "${BASH_SOURCE[0]}")/../..}/utils/recipe.sh"
 . "$LEITAI_ROOT/local/ramc/open_experiment.sh"
 
-layout=(--layout "local.ramc.layout,local.celebrities,leitai.dialogues.folder")
+layouts local.ramc.layout,local.celebrities,leitai.dialogues.folder
 prepare=(steps/prepare.sh "${jobs[@]}" --task diarization ${model:+--training false} "${layout[@]}")
 
 ! $demo || step 0 demo python3 -Pm local.ramc.demo "$recipe_dir/conf/shared/simulation.yaml" "$corpus"

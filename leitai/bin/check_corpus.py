@@ -12,10 +12,11 @@ from leitai.files import write_json
 def main() -> None:
     parser = Parser(__doc__)
     parser.add_argument("--layout", default="", help="the module that reads the recipe's official corpus")
+    parser.add_argument("--reader", default="", help="a .py file of the user's, which comes first")
     parser.add_argument("corpus", type=Path)
     parser.add_argument("record", type=Path)
     options = parser.parse_args()
-    reader = find_reader(options.corpus, options.layout)
+    reader = find_reader(options.corpus, f"{options.reader},{options.layout}")
     write_json(options.record, {"corpus": str(options.corpus), "found": reader.DESCRIPTION}, DATA_FORMAT_VERSION)
 
 

@@ -10,6 +10,7 @@ from leitai.restoration.stages.results import judge_job, merge_jobs
 def main() -> None:
     parser = job_parser(__doc__)
     parser.add_argument("--whisper", required=True)
+    parser.add_argument("--without-pesq", action="store_true", help="only marks the step, to be redone with it")
     parser.add_argument("--restored", type=Path)
     parser.add_argument("--inputs", type=Path, help="the inputs' scores, whose transcripts are used again")
     for name in ("pairs", "scores"):

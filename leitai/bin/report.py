@@ -34,11 +34,12 @@ def main() -> None:
         audio=options.audio,
         scores=overview.score_table(results),
         measures=MEASURES[task],
-        trivial=overview.trivial(task, results["sets"][name]) if name else None,
+        headline=overview.headline(task, results["sets"][name]) if name else None,
+        outside=overview.without_folders(", ".join(results["outside_data"]), results),
         published=overview.published(options.published),
         comparability=overview.comparability(results, options.official),
         training=overview.training_charts(exp),
-        tables=formatted(results),
+        tables=overview.without_folders(formatted(results), results),
         **errors,
     )
 

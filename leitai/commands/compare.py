@@ -54,7 +54,7 @@ def cells(comparison: Comparison) -> list[list[str]]:
         "Parameters": column(lambda row: row["parameters"], "{:,}"),
         "Minutes": column(lambda row: row["training_seconds"] and row["training_seconds"] / 60, "{:,.1f}"),
         "Speed": column(lambda row: row["decoding_speed"], "{:,.1f}×"),
-        "Dev": column(lambda row: row["dev"]),
+        "Dev" if any(scores(headline)) else f"Dev {title}": column(lambda row: row["dev"]),
         title: scores(headline),
         "95% interval": column(
             lambda row: row["interval"], f"{{0[0]:.{measures.digits}f}} to {{0[1]:.{measures.digits}f}}"

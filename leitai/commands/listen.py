@@ -16,7 +16,7 @@ from leitai.files import write_json
 from leitai.report.media import Sound
 from leitai.report.page import write_page
 from leitai.runtime.frontend import fitted
-from leitai.separation.folders import is_reference, source_number
+from leitai.separation.folders import is_mixture, is_reference, source_number
 
 LISTENING_FORMAT_VERSION = 1
 PAGE_FILE, KEY_FILE = "listen.html", "key.json"
@@ -30,7 +30,7 @@ def make_test(options: Namespace) -> int:
         raise UserError(f"{options.out / taken[0]} exists, and ratings may depend on it. Choose another --out.")
     if options.items < 1:
         raise UserError("--items must be at least 1")
-    systems = {name: _items(folder) for name, folder in _named(options.systems).items()}
+    systems = dict(system for name, folder in _named(options.systems).items() for system in _systems_in(name, folder))
     shared = sorted(set.intersection(*map(set, systems.values())))
     if not shared:
         examples = "; ".join(f"{name} has {some_of(items, 2)}" for name, items in systems.items())
@@ -83,19 +83,24 @@ def _named(typed: list[str]) -> dict[str, Path]:
     raise UserError("two systems have the same name or folder. Name each as NAME=FOLDER.")
 
 
-def _items(folder: Path) -> Items:
+def _systems_in(name: str, folder: Path) -> list[tuple[str, Items]]:
+    """A folder of mixtures with their true sources is two."""
+    if not (files := find_audio(folder)):
+        raise UserError(f"{folder} holds no audio files")
+    sources = [file for file in files if source_number(file) is not None]
+    if not any(map(is_reference, sources)):
+        return [(name, _items(files, folder))]
+    mixtures = list(filter(is_mixture, files))
+    return [(f"{name}, true sources", _items(sources, folder)), (f"{name}, mixture", _items(mixtures, folder))]
+
+
+def _items(files: list[Path], folder: Path) -> Items:
     """Systems give a mixture's sources in any order, so all of them are rated."""
     items: Items = defaultdict(dict)
-    files = find_audio(folder)
-    with_references = {file.parent for file in files if is_reference(file)}
     for file in files:
-        name, is_source = file.relative_to(folder).with_suffix(""), source_number(file) is not None
-        if not is_source and file.parent in with_references:
-            continue
-        if (other := items[str(name.parent if is_source else name)].setdefault(str(name), file)) != file:
+        name, of_mixture = file.relative_to(folder).with_suffix(""), is_mixture(file) or source_number(file) is not None
+        if (other := items[str(name.parent if of_mixture else name)].setdefault(str(name), file)) != file:
             raise UserError(f"{other} and {file} differ only in their suffix. Keep one.")
-    if not items:
-        raise UserError(f"{folder} holds no audio files")
     return items
 
 

@@ -21,8 +21,8 @@ def mean_opinions(options: Namespace) -> int:
     if not key_file.is_file() or "clips" not in (key := read_json(key_file, LISTENING_FORMAT_VERSION)):
         raise UserError(f"{options.test} holds no {KEY_FILE}. Name the --out folder of `leitai listen` first.")
     places = options.ratings or [key_file.parent]
-    files = [file for path in places for file in (sorted(path.rglob("[!.]*.json")) if path.is_dir() else [path])]
-    saved = sorted((_read(file, key) for file in files if not file.samefile(key_file)), key=lambda own: own["saved"])
+    files = [file for path in places for file in (_ratings_in(path) if path.is_dir() else [path])]
+    saved = sorted((_read(file, key) for file in files), key=lambda own: own["saved"])
     # A listener may save more than once.
     latest = {own["session"]: own["ratings"] for own in saved}
     ratings = [
@@ -48,6 +48,12 @@ def mean_opinions(options: Namespace) -> int:
         rows.append([name, f"{own['mos']:.2f}", *intervals, str(own["ratings"]), str(own["listeners"])])
     print(aligned(rows))
     return 0
+
+
+def _ratings_in(folder: Path) -> list[Path]:
+    """Whatever they have been renamed to."""
+    files = sorted(folder.rglob("[!.]*.json"))
+    return [file for file in files if file.name.startswith("ratings-") or b'"session"' in file.read_bytes()]
 
 
 def _read(file: Path, key: dict[str, Any]) -> dict[str, Any]:

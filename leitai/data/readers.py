@@ -1,7 +1,9 @@
 """Choosing the reader for what `--corpus` names."""
 
 import importlib
+import runpy
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Protocol, cast
 
 from leitai.arguments import Parser, switch
@@ -22,11 +24,12 @@ class Reader(Protocol):
 
 
 def find_reader(path: Path, official_layout: str = "") -> Reader:
-    """`official_layout` names the modules that read the recipe's own corpora, with commas between them."""
+    """`official_layout` names the recipe's reading modules and the user's .py file, with commas between them."""
     if not path.exists():
         raise UserError(f"the corpus {path} does not exist. Correct --corpus, or the path in conf/db.sh.")
-    official = [cast(Reader, importlib.import_module(name)) for name in official_layout.split(",") if name]
-    readers: list[Reader] = [table, kaldi, *official]
+    names = [name for name in official_layout.split(",") if name]
+    official = [cast(Reader, importlib.import_module(name)) for name in names if not name.endswith(".py")]
+    readers: list[Reader] = [*(_own_reader(name) for name in names if name.endswith(".py")), table, kaldi, *official]
     # Any other file is taken for a table.
     of_lists = [reader for reader in official if path.suffix.lower() == getattr(reader, "LIST_SUFFIX", None)]
     for reader in of_lists + readers:
@@ -36,6 +39,13 @@ def find_reader(path: Path, official_layout: str = "") -> Reader:
     tables = sorted(file.name for file in path.iterdir() if file.suffix.lower() in (".csv", ".tsv"))
     hint = f" Did you mean {path / tables[0]}?" if tables else ""
     raise UserError(f"{path} {found}. --corpus takes {'; or '.join(r.DESCRIPTION for r in readers)}.{hint}")
+
+
+def _own_reader(file: str) -> Reader:
+    names = runpy.run_path(file)
+    if absent := {"DESCRIPTION", "matches", "read"} - names.keys():
+        raise UserError(f"--reader {file} lacks {', '.join(sorted(absent))}. docs/architecture.md has an example.")
+    return cast(Reader, SimpleNamespace(**names))
 
 
 def prepare_parser(description: str | None) -> Parser:

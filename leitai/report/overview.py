@@ -47,6 +47,23 @@ def trivial(task: str, scores: Results) -> Trivial:
     }[task]
 
 
+def headline(task: str, scores: Results) -> dict[str, Any]:
+    measures = MEASURES[task]
+    key, (system, floor) = measures.headline(scores), trivial(task, scores)
+    return {
+        "score": measures.shown(score_at(scores, key)),
+        "measure": measures.titles[key],
+        "trivial": "" if floor is None else f"{system} gives {measures.shown(floor)}",
+        "unanswered": scores.get("missing") or len(scores.get("failed", ())),
+    }
+
+
+def without_folders(text: str, results: Results) -> str:
+    """A page gets passed on, and need not say where things lie on this machine."""
+    corpus = results["data"]["corpus"]
+    return re.sub(r"(?<!\S)/[^\s,]*/", "", text.replace(corpus, Path(corpus).name))
+
+
 def published(results_page: Path | None) -> Markup:
     """The section of a recipe's RESULTS.md, where those figures are kept."""
     text = "\n".join(read_lines(results_page)) if results_page else ""

@@ -8,6 +8,7 @@ from leitai.report.charts import spread
 from leitai.report.media import Sound
 from leitai.restoration.reports import SHOWN
 from leitai.restoration.stages.held_out import read_pairs
+from leitai.runtime.framing import SAMPLE_RATE
 
 FILES_SHOWN, SECONDS_SHOWN = 6, 10
 
@@ -25,7 +26,7 @@ def errors(
             "Restored" + _scores(after): restored / name / pair.name,
         }
         files |= {"Clean": pair.file(pairs, "clean")} if pair.has_reference else {}
-        sounds = {title: Sound.of_file(file, SECONDS_SHOWN) for title, file in files.items()}
+        sounds = {title: Sound.of_file(file, SECONDS_SHOWN).at(SAMPLE_RATE) for title, file in files.items()}
         examples.append((pair.name, ", ".join(pair.kinds), [sounds], max(each.peak for each in sounds.values())))
     return {"order": f"From the smallest gain in {SHOWN[key][0]} to the largest.", "examples": examples}
 

@@ -8,6 +8,7 @@ import numpy as np
 from leitai.data.scores import read_scores
 from leitai.report.charts import spread
 from leitai.report.media import Sound
+from leitai.runtime.spectra import SAMPLE_RATE
 from leitai.separation.folders import MIXTURE_FILE, source_files, source_name
 from leitai.separation.stages.held_out import HeldOutMixture
 
@@ -28,7 +29,11 @@ def errors(results: dict[str, Any], name: str, mixtures: Path, separated: Path, 
             for number, (kinds, file) in enumerate(zip(row["kinds"], source_files(folder), strict=True), start=1)
         }
         lines = [
-            {title: Sound.of_file(file, SECONDS_SHOWN, channels=0) for title, file in files.items() if file.exists()}
+            {
+                title: Sound.of_file(file, SECONDS_SHOWN, channels=0).at(SAMPLE_RATE)
+                for title, file in files.items()
+                if file.exists()
+            }
             for files in ({"Mixture": folder / MIXTURE_FILE}, outputs, truths)
         ]
         examples.append((row["name"], f"SI-SDRi {_improvement(row):.1f} dB", lines, lines[0]["Mixture"].peak))

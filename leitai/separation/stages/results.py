@@ -45,7 +45,8 @@ def score_experiment(model: Path, mixtures: Path, scores: Path) -> dict[str, Any
         )
         gain = {"gain": float(np.mean(both - first)), "interval": mean_interval(both - first)}
         sets[name] |= {"rooms": rooms, "second_microphone": gain}
-    return {"task": "separation", **run_facts(card, summary), "tuned_on": "dev", "sets": sets}
+    tuned_on = "nothing" if card["method"] == "nmf" else "dev"
+    return {"task": "separation", **run_facts(card, summary), "tuned_on": tuned_on, "sets": sets}
 
 
 def format_results(results: dict[str, Any]) -> str:

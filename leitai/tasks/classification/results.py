@@ -85,7 +85,7 @@ def format_results(results: dict[str, Any]) -> str:
 def format_sets(sets: dict[str, dict[str, Any]]) -> str:
     rows = [["set", "n", "missing", "accuracy", "95% interval", "macro F1", "Cavg", "EER"]]
     for name, found in sets.items():
-        low, high = found["accuracy_interval"]
+        low, high = found.get("speaker_interval") or found["accuracy_interval"]
         detection = [f"{found['cavg']:.4f}", f"{found['eer']:.2f}"] if "cavg" in found else ["-", "-"]
         accuracy = [f"{found['accuracy']:.2f}", f"{low:.1f} - {high:.1f}", f"{found['macro_f1']:.2f}"]
         rows.append([name, str(found["n"]), str(found["missing"]), *accuracy, *detection])
