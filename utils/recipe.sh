@@ -178,8 +178,8 @@ reaches() {
 configure() {
   reaches 2 || return 0
   config=$exp/config.yaml
-  features=$(python3 -Pm "${2:-leitai.bin.configure}" "${@:3}" --train-config "$train_config" --init-from "$init_from" \
-    ${ngpu:+--ngpu "$ngpu"} --check-gpus "$trains_here" "${set[@]/#/--set=}" "$recipe_dir/conf" "$1" "$exp")
+  features=$(python3 -Pm utils.briefly "${2:-leitai.bin.configure}" "${@:3}" --train-config "$train_config" \
+    --init-from "$init_from" ${ngpu:+--ngpu "$ngpu"} --check-gpus "$trains_here" "${set[@]/#/--set=}" "$recipe_dir/conf" "$1" "$exp")
 }
 
 # step STAGE NAME [--in-place] COMMAND... OUTPUT: runs the command unless its output is up to date.
@@ -202,7 +202,7 @@ report() {
   local stage=$stage published=()
   [ "$stage" != 7 ] || stage="" # a submission does not depend on it
   [ ! -f "$recipe_dir/RESULTS.md" ] || published=(--published "$recipe_dir/RESULTS.md")
-  python3 -Pm leitai.bin.show_results "$exp/results.json"
+  python3 -Pm utils.briefly leitai.bin.show_results "$exp/results.json"
   step 6 report python3 -Pm leitai.bin.report "--audio=$report_audio" "${published[@]}" --official "$1" \
     "$exp/results.json" "${@:2}" "$exp/report.html"
   [ -z "${LEITAI_SCORED:-}" ] || printf %s "$exp" >"$LEITAI_SCORED" # for the top run.sh's table

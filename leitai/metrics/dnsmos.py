@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-import scipy.signal
+import scipy
 
 from leitai.runtime.frontend import fitted, resample
 from leitai.runtime.session import open_session, session_of

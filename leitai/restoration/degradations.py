@@ -2,7 +2,7 @@
 
 import numpy as np
 import scipy.fft
-import scipy.signal
+import scipy
 import soxr
 
 from leitai.runtime.frontend import fitted

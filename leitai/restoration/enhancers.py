@@ -2,7 +2,7 @@
 
 import numpy as np
 import scipy.ndimage
-import scipy.signal
+import scipy
 from numpy.random import Generator
 
 from leitai.runtime.frontend import fitted, resample

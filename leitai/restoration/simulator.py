@@ -3,7 +3,7 @@
 from typing import Annotated, Literal, NamedTuple, Self
 
 import numpy as np
-import scipy.signal
+import scipy
 from numpy.random import Generator
 from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
 

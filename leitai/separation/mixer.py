@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
-import scipy.signal
+import scipy
 from numpy.random import Generator
 from pydantic import Field
 

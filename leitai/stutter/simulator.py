@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 import numpy as np
-import scipy.signal
+import scipy
 from numpy.random import Generator
 
 from leitai.recognition.text import is_spelt, joined

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy.fft
 import scipy.ndimage
-import scipy.signal
+import scipy
 
 HOP_SECONDS, WINDOW_HOPS = 0.01, 3
 VOWEL_BAND_HZ = (250, 2500)
