@@ -71,7 +71,7 @@ def test_ratings_made_in_a_browser_become_mean_opinion_scores(made, browse):
 def test_ratings_that_do_not_belong(made, change, message):
     folder, key = made
     assert "there are no ratings" in leitai("mos", folder, ok=False).stderr
-    saved = {"format_version": 1, "test": key["test"], "session": "a", "saved": "", "ratings": {}}
+    saved = {"format_version": 1, "test": key["test"], "listener": "a", "saved": "", "ratings": {}}
     (folder / "r.json").write_text(json.dumps(saved | change))
     assert message in leitai("mos", folder, folder / "r.json", ok=False).stderr
 

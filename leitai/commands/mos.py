@@ -24,7 +24,7 @@ def mean_opinions(options: Namespace) -> int:
     files = [file for path in places for file in (_ratings_in(path) if path.is_dir() else [path])]
     saved = sorted((_read(file, key) for file in files), key=lambda own: own["saved"])
     # A listener may save more than once.
-    latest = {own["session"]: own["ratings"] for own in saved}
+    latest = {own["listener"]: own["ratings"] for own in saved}
     ratings = [
         Rating(key["clips"][clip]["system"], listener, key["clips"][clip]["item"], score)
         for listener, own in latest.items()
@@ -53,12 +53,14 @@ def mean_opinions(options: Namespace) -> int:
 def _ratings_in(folder: Path) -> list[Path]:
     """Whatever they have been renamed to."""
     files = sorted(folder.rglob("[!.]*.json"))
-    return [file for file in files if file.name.startswith("ratings-") or b'"session"' in file.read_bytes()]
+    return [file for file in files if file.name.startswith("ratings-") or b'"listener":' in file.read_bytes()]
 
 
 def _read(file: Path, key: dict[str, Any]) -> dict[str, Any]:
     own = read_json(file, LISTENING_FORMAT_VERSION)
-    if not all(isinstance(own.get(name), kind) for name, kind in (("ratings", dict), ("session", str), ("saved", str))):
+    if not all(
+        isinstance(own.get(name), kind) for name, kind in (("ratings", dict), ("listener", str), ("saved", str))
+    ):
         raise UserError(f"{file} was not saved by a listening page. Leave it out.")
     if own.get("test") != key["test"]:
         raise UserError(f"{file} holds the ratings of another test than this key's. Leave it out.")

@@ -1,8 +1,8 @@
 """The steps of the CCF AATC 2025 degradation chain, on mono samples."""
 
 import numpy as np
-import scipy.fft
 import scipy
+import scipy.fft
 import soxr
 
 from leitai.runtime.frontend import fitted

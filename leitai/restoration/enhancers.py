@@ -1,8 +1,8 @@
 """Weak enhancers, whose artefacts stand for those of other people's systems."""
 
 import numpy as np
-import scipy.ndimage
 import scipy
+import scipy.ndimage
 from numpy.random import Generator
 
 from leitai.runtime.frontend import fitted, resample

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 import scipy.fft
 import scipy.ndimage
-import scipy
 
 HOP_SECONDS, WINDOW_HOPS = 0.01, 3
 VOWEL_BAND_HZ = (250, 2500)

@@ -6,8 +6,8 @@ const { test, version } = clips.dataset;
 // Each listener has an order of their own.
 function newListener() {
   const order = [...clips.children].map((clip) => [Math.random(), clip.id]).sort((a, b) => a[0] - b[0]);
-  const session = [...crypto.getRandomValues(new Uint32Array(2))].map((part) => part.toString(16)).join("");
-  return { session, order: order.map(([, id]) => id), place: 0, ratings: {}, unsaved: false };
+  const listener = [...crypto.getRandomValues(new Uint32Array(2))].map((part) => part.toString(16)).join("");
+  return { listener, order: order.map(([, id]) => id), place: 0, ratings: {}, unsaved: false };
 }
 
 // A browser may refuse storage to a local file. The test then works until the page is closed.
@@ -48,11 +48,11 @@ document.addEventListener("keydown", (event) => {
 });
 back.addEventListener("click", () => (state.place--, show(true)));
 save.addEventListener("click", () => {
-  const { session, ratings } = state;
-  const saved = { format_version: Number(version), test, session, saved: new Date().toISOString(), ratings };
+  const { listener, ratings } = state;
+  const saved = { format_version: Number(version), test, listener, saved: new Date().toISOString(), ratings };
   const link = document.createElement("a");
   link.href = URL.createObjectURL(new Blob([JSON.stringify(saved, null, 1)], { type: "application/json" }));
-  link.download = `ratings-${session}.json`;
+  link.download = `ratings-${listener}.json`;
   link.click();
   state.unsaved = false;
   remember();
