@@ -108,3 +108,14 @@ def test_folders_are_searched_past_hidden_files_and_link_loops(tmp_path):
     for name in ("sub/b.MP3", "a.wav", "._a.wav", "notes.txt"):
         (tmp_path / name).touch()
     assert find_audio(tmp_path) == [tmp_path / "a.wav", tmp_path / "sub" / "b.MP3"]
+
+
+@pytest.mark.parametrize(("name", "subtype"), [("a.mp3", "MPEG_LAYER_III"), ("a.flac", "PCM_16"), ("a.wav", "ULAW")])
+def test_a_tag_that_is_not_utf8_is_no_harm(tmp_path, name, subtype):
+    path = tmp_path / name
+    with soundfile.SoundFile(path, "w", 16000, 1, subtype) as file:
+        file.title = "QQQQ"
+        file.write(beeps(500))
+    assert b"QQQQ" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"QQQQ", "录音".encode("gbk")))
+    assert peak_hz(read_audio(AudioSource(str(path)))[0][0], 16000) == pytest.approx(500, abs=5)
