@@ -32,7 +32,7 @@ from tests.helpers import ROOT, TINY_RECOGNIZER, melody_corpus, write_table
 SYSTEMS = [
     ROOT / "egs/as70_asr/conf" / f"{name}.yaml"
     for name in ("baseline", "small_stutter", "fine_tune", "e_branchformer_augmented", "branchformer", "zipformer")
-]
+] + [ROOT / "egs/ramc_asr/conf/baseline.yaml"]
 
 
 def configured(**changes):

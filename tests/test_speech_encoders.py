@@ -32,11 +32,14 @@ from tests.test_recognition_stages import configured, decoded, prepared, train
 needs_k2 = pytest.mark.skipif(not importlib.util.find_spec("k2"), reason="k2 is not installed")
 UNITS = len(WENET_UNITS)
 EDEN = {"kind": "scaled_adam", "learning_rate": 0.04, "schedule": "eden", "eden_epochs": 10}
+ENCODERS = TINY_ENCODERS | {
+    "transformer": {"name": "transformer", "size": 16, "heads": 2, "blocks": 2, "feed_forward": 16}
+}
 
 
 def tiny(name, units=UNITS, transducer=None, **changes):
     torch.manual_seed(0)
-    encoder = TINY_ENCODERS[name] | changes
+    encoder = ENCODERS[name] | changes
     model = U2pp(
         U2ppConfig(encoder=encoder, decoder={"left_blocks": 0}, transducer=transducer), 80, units, pruning=True
     )
@@ -68,10 +71,10 @@ def test_the_compared_encoders_are_of_one_size():
     assert max(sizes) < 1.04 * min(sizes)
 
 
-@pytest.mark.parametrize("name", TINY_ENCODERS)
+@pytest.mark.parametrize("name", ENCODERS)
 @pytest.mark.parametrize("causal", [True, False])
 def test_padding_changes_nothing_and_every_length_gives_the_conformers_frames(name, causal):
-    model = tiny(name, **({} if name == "zipformer" else {"causal": causal}))
+    model = tiny(name, **({"causal": causal} if "branchformer" in name else {}))
     lengths = torch.tensor([90, *range(7, 24)])
     features = 10 + 5 * torch.randn(len(lengths), 90, 80)
     batched, layers = model.encoder(features, lengths)
@@ -90,7 +93,7 @@ def test_a_causal_branchformer_streams(name, chunks):
     np.testing.assert_allclose(concatenated(list(streamed)).frames, masked[0], atol=1e-4)
 
 
-@pytest.mark.parametrize("name", TINY_ENCODERS)
+@pytest.mark.parametrize("name", ENCODERS)
 def test_onnx_equals_torch_at_any_length_and_in_a_padded_batch(name, tmp_path):
     model = tiny(name, transducer={"size": 8}).plain()
     about = Description(model.config, Frontend(), Units(WENET_UNITS), model.config.encoder.causal)
@@ -101,6 +104,18 @@ def test_onnx_equals_torch_at_any_length_and_in_a_padded_batch(name, tmp_path):
         np.testing.assert_allclose(exported.encode(features)[0], torch_network(model).encode(features)[0], atol=1e-3)
     both = exported._graph("model")(np.stack([features[:100]] * 2), np.array([100, 37]))[0]
     np.testing.assert_allclose(both[1, : subsampled(37)], exported.encode(features[:37])[0], atol=1e-3)
+
+
+def test_the_transformers_block_is_torchs_own():
+    block = tiny("transformer").encoder.blocks[0]
+    theirs = torch.nn.TransformerEncoderLayer(16, 2, 16, batch_first=True, norm_first=True).eval()
+    own, after = block.attention, block.after
+    theirs.norm1, theirs.norm2, theirs.linear1, theirs.linear2 = own.norm, after.norm, after.expand, after.output
+    theirs.self_attn.in_proj_weight.data = torch.cat([own.query.weight, own.project.weight])
+    theirs.self_attn.in_proj_bias.data = torch.cat([own.query.bias, own.project.bias])
+    theirs.self_attn.out_proj = own.output
+    frames = torch.randn(2, 9, 16)
+    torch.testing.assert_close(block(frames, None), theirs(frames))
 
 
 def test_the_zipformers_equations():
@@ -175,6 +190,11 @@ def trained_model(folder, **changes):
     experiment.finalize(folder / "tokens", folder / "features", folder / "checkpoints", folder / "network")
     assemble(folder / "network", manifests, config.search, folder / "model")
     return decoded(folder / "model", manifests, folder / "decode", ["all"])["sets"]["test"]["searches"]
+
+
+def test_a_transformer_learns(tmp_path):
+    searches = trained_model(tmp_path, model={"encoder": ENCODERS["transformer"] | {"size": 32, "feed_forward": 64}})
+    assert searches["attention_rescoring"]["cer"] <= 10
 
 
 def test_a_zipformer_with_ctc_alone_has_the_searches_that_need_no_decoder(tmp_path):

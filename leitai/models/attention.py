@@ -1,4 +1,4 @@
-"""What the Conformer and the Transformer decoder share (Vaswani et al., 2017)."""
+"""What the encoders and the decoder share (Vaswani et al., 2017)."""
 
 import math
 from collections.abc import Callable
@@ -36,6 +36,21 @@ class FeedForward(nn.Module):
 
     def forward(self, frames: Tensor) -> Tensor:
         return self.dropout(self.output(self.dropout(self.activation(self.expand(self.norm(frames))))))
+
+
+class Attention(nn.Module):
+    def __init__(self, size: int, heads: int, dropout: float) -> None:
+        super().__init__()
+        self.size, self.heads, self.norm, self.dropout = size, heads, nn.LayerNorm(size), Dropout(dropout)
+        self.query, self.project, self.output = nn.Linear(size, size), nn.Linear(size, 2 * size), nn.Linear(size, size)
+
+    def forward(self, tokens: Tensor, memory: Tensor | None, bias: Tensor | None) -> Tensor:
+        """Without a `memory`, the tokens attend to themselves."""
+        normed = self.norm(tokens)
+        queries = self.query(normed) * (self.size // self.heads) ** -0.5
+        projected = (queries, *self.project(normed if memory is None else memory).split(self.size, dim=2))
+        queries, keys, values = (split_heads(each, self.heads, self.size) for each in projected)
+        return self.dropout(self.output(attend(queries, keys, values, bias, self.dropout)))
 
 
 def sinusoids(positions: Tensor, size: int) -> Tensor:

@@ -5,7 +5,7 @@ from pydantic import Field, NonNegativeInt, PositiveInt
 from torch import Tensor, nn
 
 from leitai.config import Section
-from leitai.models.attention import Dropout, FeedForward, attend, sinusoids, split_heads
+from leitai.models.attention import Attention, Dropout, FeedForward, sinusoids
 from leitai.models.unit_table import UnitTable
 
 
@@ -23,25 +23,10 @@ class DecoderConfig(Section):
         return {side: blocks for side, blocks in both.items() if blocks and self.left_blocks}
 
 
-class Attention(nn.Module):
-    def __init__(self, size: int, config: DecoderConfig) -> None:
-        super().__init__()
-        self.size, self.heads, self.norm, self.dropout = size, config.heads, nn.LayerNorm(size), Dropout(config.dropout)
-        self.query, self.project, self.output = nn.Linear(size, size), nn.Linear(size, 2 * size), nn.Linear(size, size)
-
-    def forward(self, tokens: Tensor, memory: Tensor | None, bias: Tensor | None) -> Tensor:
-        """Without a `memory`, the tokens attend to themselves."""
-        normed = self.norm(tokens)
-        queries = self.query(normed) * (self.size // self.heads) ** -0.5
-        projected = (queries, *self.project(normed if memory is None else memory).split(self.size, dim=2))
-        queries, keys, values = (split_heads(each, self.heads, self.size) for each in projected)
-        return self.dropout(self.output(attend(queries, keys, values, bias, self.dropout)))
-
-
 class Layer(nn.Module):
     def __init__(self, size: int, config: DecoderConfig) -> None:
         super().__init__()
-        self.attention, self.listening = Attention(size, config), Attention(size, config)
+        self.attention, self.listening = (Attention(size, config.heads, config.dropout) for _ in "12")
         self.after = FeedForward(size, config.feed_forward, F.relu, config.dropout)
 
     def forward(self, tokens: Tensor, bias: Tensor, memory: Tensor, memory_bias: Tensor | None) -> Tensor:

@@ -14,6 +14,7 @@ from leitai.models.layers import Lengths, Lstm, strided
 from leitai.models.recurrence import Recurrence
 from leitai.models.speech_encoders import SPEECH_ENCODERS, AnySpeechEncoder
 from leitai.models.subsampling import Normalizing, subsampled
+from leitai.models.transformer import Transformer
 from leitai.models.whisper import WhisperConfig, WhisperEncoder
 from leitai.models.zipformer import Zipformer
 from leitai.runtime.frontend import Normalization
@@ -48,7 +49,7 @@ class DetectorConfig(Section):
 class EventDetector(nn.Module):
     def __init__(self, config: DetectorConfig, bins: int, kinds: int, whisper: WhisperEncoder | None = None) -> None:
         super().__init__()
-        self.encoder: BlockEncoder | Zipformer | WhisperEncoder
+        self.encoder: BlockEncoder | Zipformer | Transformer | WhisperEncoder
         if isinstance(config.encoder, WhisperConfig):
             assert whisper is not None
             self.encoder, size = whisper, whisper.size

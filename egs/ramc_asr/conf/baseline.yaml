@@ -1,8 +1,8 @@
-# The published baseline's size, loss and schedule. Its blocks are a Transformer's; these are Conformer blocks.
+# The published baseline's network, loss and schedule.
 base: u2pp.yaml
-description: An encoder and decoder of the RAMC baseline's size
+description: The RAMC baseline, a Transformer
 model:
-  encoder: {size: 512, heads: 8, kernel: 15, causal: false}
+  encoder: {name: transformer, size: 512, heads: 8, blocks: 12}
   decoder: {heads: 8, left_blocks: 6, right_blocks: 0}
 loss: {ctc_weight: 0.3, chunked_share: 0}
 train:
