@@ -4,7 +4,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -13,12 +13,20 @@ import numpy as np
 import soundfile
 
 import leitai
-from leitai.errors import UserError
+from leitai.errors import UserError, some_of
 from leitai.files import write_lines
 from leitai.runtime.card import copy_model
 
 LIBRARY = Path(leitai.__file__).parent
 ENGINE_FILES = ("__init__.py", "errors.py", "files.py", "runtime/*.py")
+
+
+def check_complete(made: int, lost: Sequence[str]) -> None:
+    """`lost` are the submitted set's inputs whose audio is unusable."""
+    if not made:
+        raise UserError(f"there is nothing to submit, since no input is usable: {some_of(lost)}. Mend those files.")
+    if lost:
+        print(f"warning: the submission lacks {len(lost)} output(s), whose input is unusable: {some_of(lost)}")
 
 
 def bundle_model(model: Path, folder: Path, requirements: Iterable[str]) -> None:

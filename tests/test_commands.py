@@ -32,8 +32,15 @@ def test_score_prints_json_alone_and_counts_what_is_missing(answers):
     assert "no hypothesis and count as errors: c" in done.stderr and "ignored: z.pcm" in done.stderr
 
 
-def test_score_takes_posteriors_for_cavg(answers, tmp_path):
-    (tmp_path / "scores.tsv").write_text("utt\tkejia\tminnan\na\t0\t-5\nb\t-5\t0\nc\t-5\t0\nd\t-5\t0\n")
+@pytest.mark.parametrize(
+    "text",
+    [
+        "utt\tkejia\tminnan\na\t0\t-5\nb\t-5\t0\nc\t-5\t0\nd\t-5\t0\n",
+        "Scores\n\n,minnan,UTT,note,kejia\n0,-5,a,fine,0\n1,0,b,,-5\n2,0,c,,-5\n3,0,d,,-5\n,,,,\n",
+    ],
+)
+def test_score_takes_posteriors_for_cavg(answers, tmp_path, text):
+    (tmp_path / "scores.tsv").write_text(text)
     done = leitai("score", "accuracy", *answers, "--scores", tmp_path / "scores.tsv", "--json")
     assert json.loads(done.stdout)["cavg"] == 0.25
 

@@ -210,3 +210,8 @@ def test_an_untuned_whisper_is_a_row_of_the_recognition_recipes(demos, tmp_path)
     assert (row["parameters"], row["training_seconds"], row["scores"]["cer"]) == (37_760_640, None, 100)
     assert (tmp_path / "w/exp/t_whisper_tiny/decode/dev/whisper.txt").read_text().split()[1:]
     assert "takes no options of training" in named_recipe("as70_asr", *options, "--search", "all", ok=False).stderr
+
+    write_table(tmp_path / "t.tsv", rows[2:])
+    named_recipe("as70_asr", *options)
+    assert results(tmp_path / "w/exp/t_whisper_tiny")["sets"].keys() == {"test"}
+    assert "decode it with --model or --whisper" in named_recipe("as70_asr", *options[:-2], ok=False).stderr

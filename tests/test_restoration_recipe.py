@@ -1,6 +1,7 @@
 """The restoration demo, and its model on the audio that users complain of elsewhere."""
 
 import json
+import shutil
 import subprocess
 import sys
 import tracemalloc
@@ -13,7 +14,7 @@ from leitai.restoration.measuring import look_ahead_ms
 from leitai.runtime.frontend import resample
 from leitai.runtime.limiter import Limiter
 from leitai.runtime.restorer import Restorer
-from tests.helpers import ROOT, leitai, results, run, steps
+from tests.helpers import ROOT, leitai, named_recipe, results, run, steps
 
 RATE = 44100
 
@@ -45,6 +46,30 @@ def test_the_demo_learns_and_its_submission_gives_its_score(demo):
     assert (found["pesq"], found["dnsmos"]) == pytest.approx((dev["pesq"], dev["dnsmos"]), abs=1e-3)
     document = (demo.exp / "submission" / "system_description.md").read_text(encoding="utf-8")
     assert "the model is causal" in document and "23.2 ms" in document and "The demo" in document
+
+
+def test_a_blind_set_is_restored_whole_and_its_bad_file_counts_and_is_named(demo, speech, tmp_path):
+    noisy = tmp_path / "blind" / "noisy"
+    noisy.mkdir(parents=True)
+    for name in "ab":
+        soundfile.write(noisy / f"{name}.wav", speech, RATE)
+    (noisy / "c.wav").write_text("no audio")
+    options = ["--corpus", noisy.parent, "--model", demo.exp, "--work-dir", tmp_path / "w", "--pairs", 1, "--nj", 1]
+    done = named_recipe("ccf_restoration", *options, ok=False)
+    exp = tmp_path / "w" / "exp" / "blind_decoded_by_demo"
+    assert done.returncode == 3 and "lacks 1 output(s)" in done.stdout + done.stderr
+    assert sorted(file.name for file in (exp / "submission" / "outputs").iterdir()) == ["a.wav", "b.wav"]
+    found = results(exp)["sets"]["test"]
+    assert (found["files"], list(found["failed"]), found["estoi"]) == (3, ["blind/noisy/c.wav"], None)
+
+
+def test_dev_is_not_submitted_in_place_of_an_unusable_test_set(demo, tmp_path):
+    for name in ("dev", "test"):
+        (tmp_path / "c" / name / "noisy").mkdir(parents=True)
+    shutil.copy(demo.corpus / "dev_v1" / "noisy" / "0001.wav", tmp_path / "c" / "dev" / "noisy")
+    (tmp_path / "c" / "test" / "noisy" / "1.wav").write_text("no audio")
+    options = ["--corpus", tmp_path / "c", "--model", demo.exp, "--work-dir", tmp_path / "w", "--nj", 1]
+    assert "nothing to submit" in named_recipe("ccf_restoration", *options, ok=False).stderr
 
 
 def test_a_second_run_skips_everything(demo):

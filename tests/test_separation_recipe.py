@@ -1,6 +1,7 @@
 """The separation demo, and its model on the audio that users complain of elsewhere."""
 
 import json
+import shutil
 import tracemalloc
 
 import numpy as np
@@ -14,7 +15,7 @@ from leitai.runtime.continuity import Joiner
 from leitai.runtime.frontend import resample
 from leitai.runtime.separator import Separator, microphones
 from local.ccf_separation.demo import tune
-from tests.helpers import ROOT, beeps, leitai, results, run, steps
+from tests.helpers import ROOT, beeps, leitai, named_recipe, results, run, steps
 
 RATE = 16000
 
@@ -51,6 +52,14 @@ def test_the_demo_learns_and_its_submission_gives_its_score(demo):
     assert found["si_sdr"] == pytest.approx(sets["test_release"]["si_sdr"], abs=1e-3)
     document = (demo.exp / "submission" / "system_description.md").read_text(encoding="utf-8")
     assert "20 of 20 points" in document and "The demo" in document
+
+
+def test_dev_is_not_submitted_in_place_of_an_unusable_test_set(demo, tmp_path):
+    for name in ("dev", "test"):
+        shutil.copytree(demo.corpus / "test" / "sample-000001", tmp_path / "c" / name / "sample-000001")
+    (tmp_path / "c" / "test" / "sample-000001" / "mixture.wav").write_text("no audio")
+    options = ["--corpus", tmp_path / "c", "--model", demo.exp, "--work-dir", tmp_path / "w", "--nj", 1]
+    assert "nothing to submit" in named_recipe("ccf_separation", *options, ok=False).stderr
 
 
 def test_a_second_run_skips_everything(demo):

@@ -5,7 +5,8 @@ from dataclasses import asdict
 from pathlib import Path
 
 from leitai.config import Settings
-from leitai.errors import run_main
+from leitai.data.summary import read_summary
+from leitai.errors import UserError, run_main
 from leitai.recognition.k2_backend import import_k2
 from leitai.tasks.recognition.config import RecognitionConfig
 from leitai.tasks.recognition.sources import describe_source
@@ -23,6 +24,10 @@ def fitted_to(source: Path, settings: Settings) -> Settings:
 
 def main() -> None:
     options = configure_parser(__doc__).parse_args()
+    if "train" not in read_summary(options.manifests)["sets"]:
+        raise UserError(
+            "the corpus has no training data. Give some rows the split 'train', or decode it with --model or --whisper."
+        )
     config = write_settings(options, fitted_to)
     assert isinstance(config, RecognitionConfig)
     if config.model.transducer and not Checkpoints(options.exp / "checkpoints").outcome():

@@ -37,6 +37,8 @@ def score_accuracy(ref: Path, hyp: Path, column: str, scores_file: Path | None, 
         scores = read_scores(scores_file, encoding)
         if unscored := known - set(scores.labels):
             raise UserError(f"{scores_file} has no column for {some_of(sorted(unscored))}. Add one for every label.")
+        if others := sorted(set(scores.labels) - known):
+            print(f"note: {some_of(others)} in {scores_file} count as labels that no reference has", file=sys.stderr)
         by_utt = {name: scores.by_utt[utt] for utt, name in renamed_like(list(references), scores.by_utt).items()}
         if unscored := (hypotheses.keys() & references.keys()) - by_utt.keys():
             raise UserError(f"{scores_file} has no line for {some_of(sorted(unscored))}, which {hyp} answers")

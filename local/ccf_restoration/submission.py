@@ -17,7 +17,7 @@ from leitai.restoration.reports import describe_measures, format_scores
 from leitai.restoration.stages.held_out import read_pairs
 from leitai.runtime.framing import SAMPLE_RATE
 from leitai.runtime.restorer import Restorer
-from local.bundle import bundle_model, describe_data, try_program, verbatim
+from local.bundle import bundle_model, check_complete, describe_data, try_program, verbatim
 
 REQUIREMENTS = ("numpy", "onnxruntime", "soundfile", "soxr")
 FILES_TRIED = 3
@@ -71,9 +71,10 @@ def main() -> None:
     for name in ("model", "pairs", "restored", "results", "submission"):
         parser.add_argument(name, type=Path)
     options = parser.parse_args()
-    pairs, folder = [pair for pair in read_pairs(options.pairs) if pair.name], options.submission
+    pairs, folder = read_pairs(options.pairs), options.submission
     split = "test" if any(pair.set == "test" for pair in pairs) else "dev"
-    inputs = [pair.file(options.pairs, "noisy") for pair in pairs if pair.set == split]
+    inputs = [pair.file(options.pairs, "noisy") for pair in pairs if pair.set == split and pair.name]
+    check_complete(len(inputs), [pair.utt for pair in pairs if pair.set == split and not pair.name])
     shutil.copytree(options.restored / split, folder / "outputs")
     bundle_model(options.model, folder / "program", REQUIREMENTS)
     shutil.copy(Path(__file__).with_name("restore.py"), folder / "program")

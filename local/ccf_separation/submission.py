@@ -6,13 +6,13 @@ from typing import Any
 
 from leitai.arguments import Parser
 from leitai.data.summary import RESULTS_FORMAT_VERSION
-from leitai.errors import UserError, run_main
+from leitai.errors import run_main
 from leitai.files import read_json, write_text
 from leitai.runtime.card import read_card
 from leitai.separation.folders import MIXTURE_FILE
 from leitai.separation.reports import format_scores
 from leitai.separation.stages.held_out import FIRST_SUFFIX, RECORDED_SUFFIX, RELEASE_SUFFIX, read_mixtures
-from local.bundle import bundle_model, describe_data, try_program, verbatim
+from local.bundle import bundle_model, check_complete, describe_data, try_program, verbatim
 
 REQUIREMENTS = ("numpy", "onnxruntime", "soundfile", "soxr")
 MIXTURES_TRIED = 2
@@ -56,11 +56,12 @@ def main() -> None:
         parser.add_argument(name, type=Path)
     options = parser.parse_args()
     folder, program = options.submission, options.submission / "program"
-    mixtures = [each for each in read_mixtures(options.mixtures) if each.usable and not each.set.endswith(FIRST_SUFFIX)]
+    mixtures = [each for each in read_mixtures(options.mixtures) if not each.set.endswith(FIRST_SUFFIX)]
     # The corpus's own mixtures come before those that were simulated here, and test before dev.
     mixtures = [each for each in mixtures if each.set.endswith((RELEASE_SUFFIX, RECORDED_SUFFIX))] or mixtures
-    if not (mixtures := [each for each in mixtures if each.set.startswith("test")] or mixtures):
-        raise UserError("no mixture was separated, so there is nothing to submit")
+    listed = [each for each in mixtures if each.set.startswith("test")] or mixtures
+    mixtures = [each for each in listed if each.usable]
+    check_complete(len(mixtures), [each.name for each in listed if not each.usable])
     for name in {each.set for each in mixtures}:
         shutil.copytree(options.separated / name, folder / "outputs" / name)
 

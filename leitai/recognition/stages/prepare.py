@@ -41,6 +41,10 @@ def prepare_recognition(
     """`extras` add their training utterances. Without `training`, a corpus that names no splits is all test."""
     utterances, notes = list(corpus.utterances), list(corpus.notes)
     check_ids(utterances)
+    # An untuned Whisper shares these manifests, so it is stage 2 that asks for something to train on.
+    training = training and (
+        bool(extras) or any(split_name(u.split or "train", u.origin) == "train" for u in utterances)
+    )
     facts = corpus_facts(corpus, extras, training)
     notes += give_splits(corpus, training)
     if training and not any(utterance.text for utterance in utterances):

@@ -42,6 +42,7 @@ def make_pairs(manifests: Path, folder: Path, count: int, simulation: SimulatorC
             untouched = [UNTOUCHED] * min(-(-count // PAIRS_PER_UNTOUCHED), len(clean))
             pairs += _simulated(clean, untouched, simulator, folder / (split + CLEAN_SUFFIX))
     pairs += [HeldOutPair(split, "", utt, (), True) for utt, split in summary["lost_pairs"]]
+    pairs += [HeldOutPair(split, "", utt, (), False) for utt, split in summary.get("lost_blind", [])]
     write_pairs(folder, pairs, summary)
     print("  " + ", ".join(f"{number} in {name}" for name, number in Counter(pair.set for pair in pairs).items()))
 

@@ -18,7 +18,8 @@ def prepare_restoration(
 ) -> None:
     """Each corpus is split on its own, so that all of them are in dev and test."""
     first, notes = corpora[0], []
-    given = sorted({utterance.split for utterance in first.utterances if KIND in utterance.columns} - {""})
+    # The sets that are kept whole. Without training, a corpus that names no splits is one of them.
+    given = sorted({u.split or "test" * (not training) for u in first.utterances if KIND in u.columns} - {""})
     for number, corpus in enumerate(corpora, start=1):
         check_ids(corpus.utterances)
         notes += [f"{corpus.path.name}: {note}" for note in corpus.notes + _split(corpus, training)]
@@ -41,11 +42,12 @@ def prepare_restoration(
             raise UserError(f"{first.path} has no usable clean {split} speech. Add some, or mend the files above.")
     if not usable:
         raise UserError(f"{first.path} has no usable dev or test audio to restore")
-    # A held-out pair whose audio is unusable stays in the score, as a failure.
-    lost = [[u.id, u.split] for u in utterances if u.split in given and u.split != "train" and CLEAN in u.columns]
+    # A held-out file whose audio is unusable stays in the score, as a failure.
     kept = {utterance.id for utterance in usable}
+    lost = [u for u in utterances if u.split in given and u.split != "train" and KIND in u.columns and u.id not in kept]
     facts = {**corpus_facts(first, corpora[1:], training), **about, "given_splits": given}
-    facts["lost_pairs"] = [row for row in lost if row[0] not in kept]
+    facts["lost_pairs"] = [[u.id, u.split] for u in lost if CLEAN in u.columns]
+    facts["lost_blind"] = [[u.id, u.split] for u in lost if CLEAN not in u.columns]
     write_sets(folder, [cuts[utt] for utt in kept], {u.id: u.split for u in usable}, facts)
     inspection.record(folder)
 

@@ -24,7 +24,7 @@ def judge_job(
         if pair.name:
             row = judge(pair.file(pairs, "clean") if pair.has_reference else None, estimate, said)
         else:
-            row = judge.failed("its audio is unusable")
+            row = judge.failed("its audio is unusable", pair.has_reference)
         rows.append({"index": index, "set": pair.set, "name": pair.name or pair.utt, "kinds": pair.kinds, **row})
     write_job_scores(folder, job, rows)
 

@@ -1,9 +1,9 @@
 """A classifier's answers on disk: `hyp.txt` (id, label) and `scores.tsv` (id, a log-posterior for each label)."""
 
-import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import dropwhile
 from pathlib import Path
 
 import numpy as np
@@ -33,25 +33,28 @@ def write_answers(folder: Path, scores: Scores) -> None:
 
 
 def read_scores(path: Path, encoding: str = "utf-8") -> Scores:
+    """The ids are the column `utt`, or else the first. A label is any other column that has a name and numbers."""
     lines = list(numbered_lines(path, encoding))
-    delimiter = _delimiter(lines[0][1] if lines else "") or "\t"
-    rows = [
-        (origin, list(map(as_written, cells))) for origin, line in lines if any(cells := split_line(line, delimiter))
-    ]
-    if not rows or len(rows[0][1]) < 3:
+    delimiter = _delimiter(lines[-1][1] if lines else "") or "\t"
+    rows = [(origin, list(map(as_written, split_line(line, delimiter)))) for origin, line in lines]
+    rows = [row for row in dropwhile(lambda title: sum(map(bool, title[1])) < 2, rows) if any(row[1])]
+    if not rows or len(header := rows[0][1]) < 3:
         raise UserError(f"{path} must open with a tab-separated header: utt, then the labels")
-    labels, by_utt = rows[0][1][1:], {}
-    for origin, (utt, *cells) in rows[1:]:
-        try:
-            values = [float(cell) for cell in cells]
-        except ValueError:
-            values = []
-        if len(values) != len(labels) or not all(map(math.isfinite, values)):
-            raise UserError(f"{origin}: expected an id and {len(labels)} numbers, separated by tabs")
-        if utt in by_utt:
-            raise UserError(f"{origin}: the id '{utt}' is repeated. Keep one line for it.")
-        by_utt[utt] = np.array(values)
-    return Scores(labels, by_utt)
+    if uneven := [origin for origin, cells in rows if len(cells) != len(header)]:
+        raise UserError(f"{uneven[0]}: expected {len(header)} cells, as in the header, separated by tabs")
+    ids = next((place for place, name in enumerate(header) if column_name(name) == "utt"), 0)
+    scored = [place for place, name in enumerate(header) if name and place != ids]
+    if rows[1:]:
+        scored = [place for place in scored if any(_number(cells[place]) is not None for _, cells in rows[1:])]
+    by_utt = {}
+    for origin, cells in rows[1:]:
+        values = np.array([_number(cells[place]) for place in scored], dtype=float)
+        if len(values) < 2 or not np.isfinite(values).all():
+            raise UserError(f"{origin}: expected an id and a number such as -1.5 for each label")
+        if cells[ids] in by_utt:
+            raise UserError(f"{origin}: the id '{cells[ids]}' is repeated. Keep one line for it.")
+        by_utt[cells[ids]] = values
+    return Scores([header[place] for place in scored], by_utt)
 
 
 def read_labels(path: Path, encoding: str = "utf-8", column: str = "label") -> dict[str, str]:
@@ -79,6 +82,13 @@ def renamed_like(ids: Sequence[str], answers: Mapping[str, object]) -> dict[str,
     if len(set(names.values())) < len(names):
         raise UserError("an id is answered twice, with different file suffixes. Keep one line for it.")
     return names
+
+
+def _number(cell: str) -> float | None:
+    try:
+        return float(cell)
+    except ValueError:
+        return None
 
 
 def _stem(utt: str) -> str:
