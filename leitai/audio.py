@@ -140,7 +140,7 @@ def stream_audio(source: AudioSource) -> Iterator[tuple[np.ndarray, int]]:
     try:
         with (
             _opened(source) as (file, _),
-            av.open(file, "r", format=demuxer, options=options) as container,
+            av.open(file, "r", format=demuxer, options=options, metadata_errors="ignore") as container,
         ):
             if not container.streams.audio:
                 raise source.error("holds no audio")

@@ -106,8 +106,12 @@ def leitai(*arguments, **settings):
     return run("bash", ROOT / "bin" / "leitai", *arguments, **settings)
 
 
+def named_recipe(name, *arguments, **settings):
+    return run("bash", ROOT / "run.sh", "--recipe", name, *arguments, **settings)
+
+
 def recipe(*arguments, **settings):
-    return run("bash", ROOT / "run.sh", "--recipe", "iflytek_dialect", *arguments, **settings)
+    return named_recipe("iflytek_dialect", *arguments, **settings)
 
 
 def beeps(hz, seconds=1.0, rate=16000, seed=0):

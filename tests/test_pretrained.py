@@ -32,13 +32,13 @@ from tests.helpers import (
     ROOT,
     beeps,
     leitai,
+    named_recipe,
     needs_whisper,
     recipe,
     results,
     run,
     write_table,
 )
-from tests.test_recognition_recipes import recipe as named_recipe
 
 
 def untrained_whisper(folder, seed=0):

@@ -17,11 +17,7 @@ from leitai.recognition.settings import Search
 from leitai.recognition.text_files import read_references
 from leitai.recognition.transcript import text_of
 from local.as70.markup import spoken
-from tests.helpers import ROOT, leitai, melody_corpus, results, run, steps, tiny_u2pp, wenet_folder
-
-
-def recipe(name, *arguments, **settings):
-    return run("bash", ROOT / "run.sh", "--recipe", name, *arguments, **settings)
+from tests.helpers import leitai, melody_corpus, named_recipe, results, steps, tiny_u2pp, wenet_folder
 
 
 def cer(said, heard):
@@ -63,7 +59,7 @@ def test_as70_is_scored_on_both_references_and_a_second_run_skips_everything(dem
     assert (test["reference"], sorted(test["by_severity"])) == ("official", ["mild", "moderate", "severe"])
     assert test["corrected"]["n"] > test["n"]
     assert not any("conversation_B" in utt for utt in read_references(demo.exp / "decode/test/ref.txt"))
-    again = recipe("as70_asr", "--work-dir", demo.work)
+    again = named_recipe("as70_asr", "--work-dir", demo.work)
     assert steps(again, "skipped")
     assert not steps(again, "running")
 
@@ -110,7 +106,8 @@ def test_options_of_other_tasks_and_searches_that_cannot_work(demo, tmp_path):
     ):
         assert message in leitai("apply", demo.exp, audio, *options, ok=False).stderr
     assert (
-        "nearest is 'attention'" in recipe("ramc_asr", "--work-dir", tmp_path, "--search", "atention", ok=False).stderr
+        "nearest is 'attention'"
+        in named_recipe("ramc_asr", "--work-dir", tmp_path, "--search", "atention", ok=False).stderr
     )
 
 
@@ -171,13 +168,13 @@ def test_a_wenet_model_is_fine_tuned_with_new_units_or_only_decoded(tmp_path):
         "augment.substitutions.count=0",
         "augment.frequency_masks.count=0",
     ]
-    done = recipe("as70_asr", *common, "--init-from", source, *(f"--set={each}" for each in settings))
+    done = named_recipe("as70_asr", *common, "--init-from", source, *(f"--set={each}" for each in settings))
     assert "of which 3 are new: 中, 低, 高" in done.stdout
     found = results(tmp_path / "exp" / "tunes_from_public")
     assert found["sets"]["test"]["cer"] < 20
     assert found["outside_data"] == [f"the pretrained model {source}"]
 
-    recipe("as70_asr", *common, "--model", source, "--stop-stage", 4)
+    named_recipe("as70_asr", *common, "--model", source, "--stop-stage", 4)
     shutil.rmtree(source)
     imported = Recognizer(tmp_path / "exp" / "tunes_decoded_by_public")
     assert (imported.precision, imported.card["outside_data"]) == ("int8", ["the pretrained model public"])
