@@ -36,6 +36,7 @@ def test_score_prints_json_alone_and_counts_what_is_missing(answers):
     "text",
     [
         "utt\tkejia\tminnan\na\t0\t-5\nb\t-5\t0\nc\t-5\t0\nd\t-5\t0\n",
+        "\tutt\tKEJIA\tMinnan\n0\ta\t0\t-5\t\n1\tb\t-5\t0\n2\tc\t-5\t0\n3\td\t-5\t0\n",
         "Scores\n\n,minnan,UTT,note,kejia\n0,-5,a,fine,0\n1,0,b,,-5\n2,0,c,,-5\n3,0,d,,-5\n,,,,\n",
     ],
 )

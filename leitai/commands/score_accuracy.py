@@ -35,6 +35,10 @@ def score_accuracy(ref: Path, hyp: Path, column: str, scores_file: Path | None, 
     found = classification_scores(references, hypotheses)
     if scores_file:
         scores = read_scores(scores_file, encoding)
+        spelling = {label.casefold(): label for label in known - set(scores.labels)}
+        scores = Scores(
+            [name if name in known else spelling.get(name.casefold(), name) for name in scores.labels], scores.by_utt
+        )
         if unscored := known - set(scores.labels):
             raise UserError(f"{scores_file} has no column for {some_of(sorted(unscored))}. Add one for every label.")
         if others := sorted(set(scores.labels) - known):

@@ -10,7 +10,7 @@ import numpy as np
 
 from leitai.data.delimited import as_written, column_name, read_table, split_line, write_table
 from leitai.errors import UserError
-from leitai.files import numbered_lines, write_lines
+from leitai.files import numbered_lines, read_lines, write_lines
 
 ID_COLUMNS = ("utt", "id", "file")
 ID_HEADING = re.compile(r"(file[ _]?)?(name|path)|(utt|utterance)[ _]?id|utterance|audio|key|文件名?", re.IGNORECASE)
@@ -34,14 +34,17 @@ def write_answers(folder: Path, scores: Scores) -> None:
 
 def read_scores(path: Path, encoding: str = "utf-8") -> Scores:
     """The ids are the column `utt`, or else the first. A label is any other column that has a name and numbers."""
-    lines = list(numbered_lines(path, encoding))
-    delimiter = _delimiter(lines[-1][1] if lines else "") or "\t"
+    # Not stripped, since the first or last cell may be empty.
+    lines = [(f"{path} line {n}", line) for n, line in enumerate(read_lines(path, encoding), start=1) if line.strip()]
+    delimiter = _delimiter(lines[-1][1].strip() if lines else "") or "\t"
     rows = [(origin, list(map(as_written, split_line(line, delimiter)))) for origin, line in lines]
     rows = [row for row in dropwhile(lambda title: sum(map(bool, title[1])) < 2, rows) if any(row[1])]
     if not rows or len(header := rows[0][1]) < 3:
         raise UserError(f"{path} must open with a tab-separated header: utt, then the labels")
-    if uneven := [origin for origin, cells in rows if len(cells) != len(header)]:
-        raise UserError(f"{uneven[0]}: expected {len(header)} cells, as in the header, separated by tabs")
+    for origin, cells in rows:
+        if any(cells[len(header) :]):
+            raise UserError(f"{origin} has more cells than the header. Name every column.")
+        cells += [""] * (len(header) - len(cells))
     ids = next((place for place, name in enumerate(header) if column_name(name) == "utt"), 0)
     scored = [place for place, name in enumerate(header) if name and place != ids]
     if rows[1:]:
