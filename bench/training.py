@@ -29,7 +29,8 @@ from leitai.tree import ROOT
 
 # ramc_asr's other networks are as70_asr's.
 LEFT_OUT = re.compile(
-    r"ramc_asr/(?!baseline).*|.*small.*|.*/(defaults|demo|fine_tune|severity_aware|cnn|cnn_tdnn|cnn_tone|whisper.*)"
+    r"ramc_asr/(?!baseline).*|iflytek_dialect/(cnn|cnn_tdnn|cnn_tone)"
+    r"|.*small.*|.*/(defaults|demo|fine_tune|severity_aware|whisper.*)"
 )
 PLAIN: Settings = {"train": {"precision": "fp32"}, "compute": {"features_on": "workers"}}
 CPU_SECONDS, CPU_ITEMS = 12, 2
